@@ -119,3 +119,9 @@ func SumSoftplus(x []float64) float64 {
 	}
 	return total
 }
+
+// Aligned returns n zeros that start on a cache line, so that no vector straddles two.
+func Aligned(n int) []float64 {
+	// Go's allocator aligns multiples of 512 bytes at least this well.
+	return make([]float64, (n+63)&^63)[:n]
+}

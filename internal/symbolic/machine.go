@@ -1,0 +1,119 @@
+package symbolic
+
+import (
+	"slices"
+
+	"metrofit/internal/vec"
+	"metrofit/internal/work"
+)
+
+// Tile is the most rows that a machine handles at once; a program's tiles then stay in the first-level cache.
+const Tile = 256
+
+// Machine is the working memory for running a program.
+type Machine struct {
+	program *Program
+	slots   [][]float64
+	rows    int
+}
+
+// NewMachine returns a machine for tiles of up to the given number of rows.
+func (p *Program) NewMachine(rows int) *Machine {
+	m := &Machine{program: p, slots: make([][]float64, p.slots)}
+	stride := (min(rows, Tile) + 7) &^ 7
+	memory := vec.Aligned(stride * len(p.steps))
+	for i, s := range p.steps {
+		m.slots[s.result] = memory[i*stride:][:stride]
+	}
+	return m
+}
+
+// NewRegisters returns the scalar state for one point.
+func (p *Program) NewRegisters() []float64 { return slices.Clone(p.registers) }
+
+// Prepare does all the scalar work for a point.
+func (p *Program) Prepare(registers, scalars []float64) {
+	for _, load := range p.scalarLoads {
+		registers[load.place] = scalars[load.input]
+	}
+	for i := range p.scalarSteps {
+		s := &p.scalarSteps[i]
+		registers[s.result] = s.f.scalar(registers[s.args[0]], registers[s.args[1]], registers[s.args[2]])
+	}
+}
+
+// AddBases adds to each sum the part that Run leaves out, which is due once and not once per tile.
+func (p *Program) AddBases(sums, registers []float64) {
+	for i, register := range p.bases {
+		sums[i] += registers[register]
+	}
+}
+
+// Seek moves to a tile of the data.
+func (m *Machine) Seek(from, rows int) {
+	m.rows = rows
+	for _, load := range m.program.dataLoads {
+		m.slots[load.slot] = load.column[from : from+rows]
+	}
+}
+
+// Run evaluates the tile for one prepared point, given the tile of each Row input, and adds to the sums.
+func (m *Machine) Run(registers []float64, inputs [][]float64, sums []float64) {
+	p, slots, rows := m.program, m.slots, m.rows
+	for _, load := range p.rowLoads {
+		slots[load.place] = inputs[load.input]
+	}
+	for i := range p.steps {
+		s := &p.steps[i]
+		dst := slots[s.result][:rows]
+		switch {
+		case s.kind == affineStep:
+			vec.Affine(dst, slots[s.args[0]], registers[s.args[1]], registers[s.args[2]])
+		case s.kind == spreadStep:
+			vec.Fill(dst, registers[s.args[0]])
+		case s.f.unary != nil:
+			s.f.unary(dst, slots[s.args[0]])
+		case s.f.binary != nil:
+			s.f.binary(dst, slots[s.args[0]], slots[s.args[1]])
+		default:
+			a, b, c := slots[s.args[0]], slots[s.args[1]], slots[s.args[2]]
+			for row := range dst {
+				dst[row] = s.f.scalar(a[row], b[row], c[row])
+			}
+		}
+	}
+	for _, r := range p.reductions {
+		first := slots[r.first][:rows]
+		switch {
+		case r.softplus:
+			sums[r.sum] += registers[r.scale] * vec.SumSoftplus(first)
+		case r.second == none:
+			sums[r.sum] += registers[r.scale] * vec.Sum(first)
+		default:
+			sums[r.sum] += registers[r.scale] * vec.Dot(first, slots[r.second])
+		}
+	}
+}
+
+// Output returns the tile of output i from the last Run. It is valid until the next one.
+func (m *Machine) Output(i int) []float64 { return m.slots[m.program.outputs[i]][:m.rows] }
+
+// Evaluate computes an expression of data alone. A bare column is returned without a copy.
+func Evaluate(n Node, data [][]float64, rows int) []float64 {
+	if kind, i := n.Leaf(); kind == DataInput {
+		return data[i][:rows]
+	}
+	const share = 64 * Tile
+	program := newCompiler(&Dataset{Columns: data, Rows: rows}, false).compile([]Node{n}, nil)
+	registers := program.NewRegisters()
+	values := make([]float64, rows)
+	work.Each((rows+share-1)/share, func(job int) {
+		machine := program.NewMachine(rows)
+		for from := job * share; from < min((job+1)*share, rows); from += Tile {
+			machine.Seek(from, min(Tile, rows-from))
+			machine.Run(registers, nil, nil)
+			copy(values[from:], machine.Output(0))
+		}
+	})
+	return values
+}
