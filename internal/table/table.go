@@ -1,6 +1,14 @@
 // Package table reads users' data files into plain columns.
 package table
 
+import (
+	"math"
+	"sort"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/table/cell"
+)
+
 // Kind is what a column holds.
 type Kind int
 
@@ -16,10 +24,137 @@ const (
 type Column struct {
 	// Name is spelled as it was asked for, whatever the case and padding in the file.
 	Name string
-	Kind Kind
+	// Spelling is the name as the file has it, without padding.
+	Spelling string
+	Kind     Kind
 	// Numbers holds every kind but Text, with NaN for a missing value.
 	Numbers []float64
 	// Codes index Levels for Text, with -1 for a missing value. Levels are sorted by code point.
 	Codes  []int32
 	Levels []string
+}
+
+// Missing reports whether a row has no value.
+func (c *Column) Missing(row int) bool {
+	if c.Kind == Text {
+		return c.Codes[row] < 0
+	}
+	return math.IsNaN(c.Numbers[row])
+}
+
+// Label is a row's value as text, or "NA" if it is missing.
+func (c *Column) Label(row int) string {
+	switch {
+	case c.Missing(row):
+		return "NA"
+	case c.Kind == Text:
+		return c.Levels[c.Codes[row]]
+	}
+	return c.Kind.format(c.Numbers[row])
+}
+
+func (k Kind) format(value float64) string {
+	switch k {
+	case Logical:
+		return cell.FormatLogical(value)
+	case Date:
+		return cell.FormatDate(value)
+	}
+	return cell.FormatNumber(value, 64)
+}
+
+// Table is the requested columns of a source.
+type Table struct {
+	Source string
+	// Header has every name in the file, read or not.
+	Header []string
+	Rows   int
+	// Columns are in the order of the file.
+	Columns []*Column
+	// Warnings are doubts about the data that the request overruled.
+	Warnings []string
+
+	stretches []stretch
+	// positions are the rows of the source that Take kept; nil means all.
+	positions []int32
+}
+
+// stretch is a run of rows on consecutive lines of one file.
+type stretch struct {
+	first int
+	place problem.Place
+}
+
+// New makes a table from columns of equal length.
+func New(source string, columns ...*Column) *Table {
+	t := &Table{Source: source, Columns: columns}
+	for _, c := range columns {
+		t.Header = append(t.Header, c.Name)
+		t.Rows = max(len(c.Numbers), len(c.Codes))
+	}
+	return t
+}
+
+// Column returns the column that was asked for by a name, or nil.
+func (t *Table) Column(name string) *Column {
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// Position is a row's index in the whole source, from 0.
+func (t *Table) Position(row int) int {
+	if t.positions == nil {
+		return row
+	}
+	return int(t.positions[row])
+}
+
+// Place is the file of a row, and its line or row there.
+func (t *Table) Place(row int) problem.Place {
+	position := t.Position(row)
+	after := sort.Search(len(t.stretches), func(i int) bool { return t.stretches[i].first > position })
+	if after == 0 {
+		return problem.Place{File: t.Source, Row: position + 1}
+	}
+	return t.stretches[after-1].placeOf(position)
+}
+
+func (s stretch) placeOf(position int) problem.Place {
+	if s.place.Line > 0 {
+		s.place.Line += position - s.first
+	} else {
+		s.place.Row += position - s.first
+	}
+	return s.place
+}
+
+// Take copies some rows, in the order given. Text columns keep all their levels.
+func (t *Table) Take(rows []int32) *Table {
+	taken := *t
+	taken.Rows, taken.positions = len(rows), make([]int32, len(rows))
+	for i, row := range rows {
+		taken.positions[i] = int32(t.Position(int(row)))
+	}
+	taken.Columns = make([]*Column, len(t.Columns))
+	for i, c := range t.Columns {
+		column := *c
+		column.Numbers, column.Codes = gather(c.Numbers, rows), gather(c.Codes, rows)
+		taken.Columns[i] = &column
+	}
+	return &taken
+}
+
+func gather[T any](values []T, rows []int32) []T {
+	if values == nil {
+		return nil
+	}
+	gathered := make([]T, len(rows))
+	for i, row := range rows {
+		gathered[i] = values[row]
+	}
+	return gathered
 }

@@ -1,0 +1,145 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"metrofit/internal/problem"
+)
+
+// headerSearch is how many rows may stand above the header.
+const headerSearch = 100
+
+// fold is what is left of a name when case and padding are ignored.
+func fold(name string) string {
+	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(name), " ")))
+}
+
+// header finds the fields that have a name.
+type header struct {
+	names         []string
+	exact, folded map[string][]int
+	place         problem.Place
+}
+
+func newHeader(names []string, place problem.Place) header {
+	h := header{exact: map[string][]int{}, folded: map[string][]int{}, place: place}
+	for field, name := range names {
+		if h.names = append(h.names, strings.TrimSpace(name)); h.names[field] != "" {
+			h.exact[name] = append(h.exact[name], field)
+			h.folded[fold(name)] = append(h.folded[fold(name)], field)
+		}
+	}
+	return h
+}
+
+func (h header) find(name string) []int {
+	if fields := h.exact[name]; fields != nil {
+		return fields
+	}
+	return h.folded[fold(name)]
+}
+
+// named leaves out the row names of R and pandas.
+func (h header) named() []string {
+	return slices.DeleteFunc(slices.Clone(h.names), isRowNames)
+}
+
+func isRowNames(name string) bool {
+	return name == "" || strings.HasPrefix(name, "__index_level_")
+}
+
+// field returns the one field of a name, or -1 and the problem.
+func (h header) field(name string) (int, problem.List) {
+	switch fields := h.find(name); len(fields) {
+	case 0:
+		return -1, problem.List{problem.At(h.place, "there is no column %q", name).Fix("%s", problem.Suggest(name, h.named()))}
+	case 1:
+		return fields[0], nil
+	default:
+		return -1, problem.List{problem.At(h.place, "columns %d and %d are both named %q", fields[0]+1, fields[1]+1, name).
+			Fix("rename one of them")}
+	}
+}
+
+// wanted returns the names to read from a file with this header.
+func (h header) wanted(request Request) []string {
+	var names []string
+	listed, taken := map[string]bool{}, map[int]bool{}
+	add := func(name string) {
+		if !listed[name] {
+			names, listed[name] = append(names, name), true
+		}
+		for _, field := range h.find(name) {
+			taken[field] = true
+		}
+	}
+	for _, name := range request.Columns {
+		add(name)
+	}
+	optional := request.Optional
+	if request.All {
+		optional = slices.Concat(optional, request.Labels)
+	}
+	for _, name := range optional {
+		if slices.Contains(h.names, name) {
+			add(name)
+		}
+	}
+	for _, name := range optional {
+		rival := func(other string) bool { return other != name && fold(other) == fold(name) }
+		if fields := h.find(name); len(fields) == 1 && !taken[fields[0]] && !slices.ContainsFunc(optional, rival) {
+			add(name)
+		}
+	}
+	for field, name := range h.names {
+		if request.All && !taken[field] && !isRowNames(name) {
+			add(name)
+		}
+	}
+	return names
+}
+
+// headerRow picks the header among the first rows of a file: the first of those that hold
+// most of the requested names, preferring a row that spans the table to a title.
+func headerRow(rows [][]string, request Request) (row, matches int) {
+	names := map[string]bool{}
+	for _, name := range request.Columns {
+		names[fold(name)] = true
+	}
+	widest, best := 0, -1
+	for _, cells := range rows {
+		widest = max(widest, filled(cells))
+	}
+	for i, cells := range rows {
+		found := map[string]bool{}
+		for _, text := range cells {
+			if name := fold(text); names[name] {
+				found[name] = true
+			}
+		}
+		score := 2 * len(found)
+		if 2*filled(cells) > widest || widest == 2 && len(cells) == 2 && cells[0] == "" {
+			score++
+		}
+		if score > best {
+			row, matches, best = i, len(found), score
+		}
+		if best > 2*len(names) {
+			break
+		}
+	}
+	return row, matches
+}
+
+func filled(cells []string) int {
+	count := 0
+	for _, text := range cells {
+		if text != "" {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,210 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/table/cell"
+)
+
+// mostStrays is how many odd values of one column are reported.
+const mostStrays = 5
+
+// verdict is a finished column, with what was wrong or doubtful in it.
+type verdict struct {
+	Column
+	problems problem.List
+	warnings []string
+}
+
+// judge decides what a column of texts holds. It looks at each distinct text once.
+type judge struct {
+	verdict
+	loader *loader
+	// counts and firstRows are by level.
+	counts, firstRows []int32
+}
+
+func (l *loader) interpret(b *builder) verdict {
+	j := &judge{verdict: verdict{Column: b.Column}, loader: l}
+	if b.Kind == Text {
+		j.tally()
+		if b.label || !j.asLogical() && !j.asNumbers(b.stored) && !j.asDates() {
+			j.asText(b.label)
+		}
+	}
+	if j.Kind == Number {
+		j.checkNumbers()
+	}
+	j.Numbers, j.Codes = slices.Clip(j.Numbers), slices.Clip(j.Codes)
+	return j.verdict
+}
+
+func (j *judge) tally() {
+	j.counts, j.firstRows = make([]int32, len(j.Levels)), make([]int32, len(j.Levels))
+	for row, code := range slices.Backward(j.Codes) {
+		if code >= 0 {
+			j.counts[code]++
+			j.firstRows[code] = int32(row)
+		}
+	}
+}
+
+// object reports a level, at its first row.
+func (j *judge) object(level int, fault, remedy string) {
+	if len(j.problems) < mostStrays {
+		place := j.loader.table.Place(int(j.firstRows[level]))
+		j.problems = append(j.problems, problem.At(place, "column %q has %.60q, %s", j.Name, j.Levels[level], fault).Fix("%s", remedy))
+	}
+}
+
+// convert replaces the codes by the value of each level.
+func (j *judge) convert(kind Kind, values []float64) {
+	j.Kind, j.Numbers = kind, make([]float64, len(j.Codes))
+	for row, code := range j.Codes {
+		if j.Numbers[row] = math.NaN(); code >= 0 {
+			j.Numbers[row] = values[code]
+		}
+	}
+	j.Codes, j.Levels = nil, nil
+}
+
+func (j *judge) asLogical() bool {
+	// T and F count only together, since F alone is as likely a sex.
+	letters := len(j.Levels) == 2 && slices.Contains(j.Levels, "T") && slices.Contains(j.Levels, "F")
+	var values []float64
+	words := letters
+	for _, level := range j.Levels {
+		value, ok := cell.Logical(level)
+		switch {
+		case ok:
+			words = true
+		case level == "1" || letters && level == "T":
+			value = 1
+		case level != "0" && !letters:
+			return false
+		}
+		values = append(values, value)
+	}
+	if words {
+		j.convert(Logical, values)
+	}
+	return words
+}
+
+func (j *judge) checkNumbers() {
+	codes := j.loader.naNumbers
+	for row, value := range j.Numbers {
+		switch {
+		case math.IsInf(value, 0) && j.loader.na[strings.TrimPrefix(fmt.Sprint(value), "+")], len(codes) > 0 && slices.Contains(codes, value):
+			j.Numbers[row] = math.NaN()
+		case math.IsInf(value, 0):
+			j.problems = append(j.problems, problem.At(j.loader.table.Place(row), "column %q has an infinite value", j.Name).
+				Fix("correct it, or list Inf and -Inf under data.na"))
+			return
+		}
+	}
+}
+
+// asText merges the spellings of each level and sorts the levels.
+func (j *judge) asText(label bool) {
+	comma := j.loader.decimal == cell.Comma || j.loader.decimal == 0 && j.loader.semicolons
+	var order []int
+	for code, level := range j.Levels {
+		if !utf8.ValidString(level) {
+			j.object(code, "which is not valid UTF-8", "write the file again with its text in UTF-8")
+		}
+		if level = norm.NFC.String(level); label {
+			level = cell.Label(level, comma)
+		}
+		if j.Levels[code] = level; j.counts[code] > 0 && !j.loader.na[level] {
+			order = append(order, code)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(j.Levels[a], j.Levels[b]) })
+	j.compareCases(order, label)
+	var sorted []string
+	recoded := slices.Repeat([]int32{-1}, len(j.Levels))
+	for _, code := range order {
+		if len(sorted) == 0 || sorted[len(sorted)-1] != j.Levels[code] {
+			sorted = append(sorted, j.Levels[code])
+		}
+		recoded[code] = int32(len(sorted) - 1)
+	}
+	for row, code := range j.Codes {
+		if code >= 0 {
+			j.Codes[row] = recoded[code]
+		}
+	}
+	j.Levels = sorted
+}
+
+func (j *judge) compareCases(levels []int, label bool) {
+	seen := make(map[string]int, len(levels))
+	for _, rare := range levels {
+		key := strings.ToLower(j.Levels[rare])
+		common, ok := seen[key]
+		if !ok || j.Levels[common] == j.Levels[rare] {
+			seen[key] = rare
+			continue
+		}
+		if j.counts[rare] > j.counts[common] {
+			rare, common, seen[key] = common, rare, rare
+		}
+		if !label {
+			j.object(rare, fmt.Sprintf("which differs from %.60q only in case", j.Levels[common]),
+				"spell them alike, or list the column under data.factors if they are different levels")
+		} else if len(j.warnings) == 0 {
+			j.warnings = append(j.warnings, fmt.Sprintf("%s: column %q has %.60q and %.60q, which differ only in case; they count as different levels",
+				j.loader.table.Place(int(j.firstRows[rare])), j.Name, j.Levels[rare], j.Levels[common]))
+		}
+	}
+}
+
+func (j *judge) asDates() bool {
+	dayFirst, monthFirst := make([]float64, len(j.Levels)), make([]float64, len(j.Levels))
+	var others []int
+	// lead is by how many values the day-first reading is ahead.
+	share, lead := 0, 0
+	for code, level := range j.Levels {
+		var shaped bool
+		if dayFirst[code], monthFirst[code], shaped = cell.Date(level); !shaped {
+			others, share = append(others, code), share-int(j.counts[code])
+			continue
+		}
+		share += int(j.counts[code])
+		if math.IsNaN(monthFirst[code]) {
+			lead++
+		}
+		if math.IsNaN(dayFirst[code]) {
+			lead--
+		}
+	}
+	if share <= 0 {
+		return false
+	}
+	const otherwise = "or list the column under data.factors if it holds categories"
+	for _, code := range others {
+		j.object(code, "but is otherwise dates", "correct it, list it under data.na if it means missing, "+otherwise)
+	}
+	values := dayFirst
+	if lead < 0 {
+		values = monthFirst
+	}
+	for code, value := range values {
+		if math.IsNaN(value) {
+			j.object(code, "which is not a valid date with a four-digit year, in the order of the others", "write the dates as YYYY-MM-DD, "+otherwise)
+		} else if lead == 0 && value != monthFirst[code] {
+			j.object(code, "which is ambiguous: the column does not show whether the day or the month comes first", "write the dates as YYYY-MM-DD, "+otherwise)
+			break
+		}
+	}
+	j.convert(Date, values)
+	return true
+}

@@ -1,0 +1,90 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/table/cell"
+	"metrofit/internal/table/source"
+)
+
+// Request says what to read, and how.
+type Request struct {
+	// Path is a file, a glob or a folder of parts, on disk or at s3://.
+	Path string
+	// Columns must exist. Optional ones are read if they do; see Column.Spelling for how they matched.
+	Columns, Optional []string
+	// All adds every other column that has a name.
+	All bool
+	// Labels are those of the columns that are read as Text, whatever they hold.
+	Labels []string
+
+	Encoding, Sheet, Delimiter, Decimal string
+	// NA adds to the usual spellings of a missing value, or replaces them if it includes "".
+	NA []string
+}
+
+// Read returns the requested columns. Faults in the data come back together, as a problem.List.
+func Read(ctx context.Context, request Request) (*Table, error) {
+	options, err := newOptions(request)
+	if err != nil {
+		return nil, err
+	}
+	var table *Table
+	err = source.With(ctx, request.Path, func(files []source.File) (err error) {
+		table, err = load(ctx, options, files)
+		return err
+	})
+	return table, err
+}
+
+const rowsPerChunk = 1 << 16
+
+// Scan hands over the table of Read in chunks of bounded size. Kinds and levels depend on whole
+// columns, so these are read and checked before the first chunk.
+func Scan(ctx context.Context, request Request, visit func(*Table) error) error {
+	whole, err := Read(ctx, request)
+	if err != nil {
+		return err
+	}
+	rows := make([]int32, 0, min(whole.Rows, rowsPerChunk))
+	for first := 0; first < whole.Rows && ctx.Err() == nil; first += rowsPerChunk {
+		rows = rows[:0]
+		for row := first; row < min(first+rowsPerChunk, whole.Rows); row++ {
+			rows = append(rows, int32(row))
+		}
+		if err := visit(whole.Take(rows)); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// Fingerprint is the SHA-256 of the contents of a path's files, in hexadecimal.
+func Fingerprint(ctx context.Context, path string) (sum string, err error) {
+	err = source.With(ctx, path, func(files []source.File) (err error) {
+		sum, err = source.Fingerprint(ctx, files)
+		return err
+	})
+	return sum, err
+}
+
+// ParseDate reads one date, with an optional time of day, as a Date column holds it.
+func ParseDate(text string) (days float64, err error) {
+	dayFirst, monthFirst, shaped := cell.Date(strings.TrimSpace(text))
+	var fault string
+	switch {
+	case !shaped || math.IsNaN(dayFirst) && math.IsNaN(monthFirst):
+		fault = fmt.Sprintf("%q is not a date with a four-digit year", text)
+	case math.IsNaN(dayFirst):
+		return monthFirst, nil
+	case math.IsNaN(monthFirst) || dayFirst == monthFirst:
+		return dayFirst, nil
+	default:
+		fault = fmt.Sprintf("%q is ambiguous: it could be %s or %s", text, cell.FormatDate(dayFirst), cell.FormatDate(monthFirst))
+	}
+	return 0, problem.Problem{Cause: fault, Remedy: "write it as YYYY-MM-DD"}
+}
