@@ -2,6 +2,7 @@ package prior
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -228,5 +229,19 @@ func BenchmarkDensity(b *testing.B) {
 	density := Normal(0, 2.5).Density()
 	for b.Loop() {
 		density(0.3)
+	}
+}
+
+func TestExtremeArgumentsGiveOrderedQuantiles(t *testing.T) {
+	sizes := []float64{1e-300, 1e-8, 0.01, 1, 1e6, 1e15, 1e300}
+	for _, form := range []string{"gamma(%g, %g)", "inv_gamma(%g, %g)", "beta(%g, %g)", "student_t(%g, 0, %g)"} {
+		for _, first := range sizes {
+			for _, second := range sizes {
+				p := mustParse(t, fmt.Sprintf(form, first, second))
+				if low, high := p.Quantile(0.1), p.Quantile(0.9); !(low <= high) {
+					t.Errorf("%v has the quantiles %v and %v", p, low, high)
+				}
+			}
+		}
 	}
 }

@@ -98,8 +98,12 @@ func gammaQuantile(shape, p float64, s side) float64 {
 }
 
 func betaTail(a []float64, x float64, s side) float64 {
+	below := mathext.RegIncBeta(a[0], a[1], x)
 	if s == lower {
-		return mathext.RegIncBeta(a[0], a[1], x)
+		return below
+	}
+	if below < 0.99 { // 1 - x would lose a small x
+		return 1 - below
 	}
 	return mathext.RegIncBeta(a[1], a[0], 1-x)
 }
