@@ -1,0 +1,33 @@
+package family
+
+import (
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	sym "metrofit/internal/symbolic"
+)
+
+// binomial counts the successes in a number of trials, each with probability mu.
+var binomial = &Family{
+	Name: "binomial", Links: unitLinks, MeanRange: unit, Trials: true, Case: trialsCase,
+	Support: Support{"whole numbers from 0 to a whole number of trials", func(y, trials float64) bool {
+		return whole(y) && whole(trials) && y <= trials
+	}, true},
+	LogDensity: func(r Row) sym.Node {
+		ways := sym.Sub(logFactorial(r.Trials), sym.Add(logFactorial(r.Y), logFactorial(sym.Sub(r.Trials, r.Y))))
+		return sym.Add(ways, logTrials(r, r.Trials))
+	},
+	LogTail: func(r Row, above bool) sym.Node {
+		return logBetaTail(plusOne(r.Y), sym.Sub(r.Trials, r.Y), sym.Sub(r.Mu.Log, r.Mu.LogComplement), !above)
+	},
+	Variance: func(r Row) sym.Node { return sym.Div(bernoulli.Variance(r), r.Trials) },
+	Draw: func(rng *rand.Rand, v []float64) float64 {
+		if v[1] == 0 || !(v[0] > 0 && v[0] < 1) {
+			return v[0] * v[1]
+		}
+		return distuv.Binomial{N: v[1], P: v[0], Src: rng}.Rand()
+	},
+	expected:  func(r Row) sym.Node { return sym.Mul(r.Trials, r.Mu.Value) },
+	arguments: func(r Row) []sym.Node { return []sym.Node{r.Mu.Value, r.Trials} },
+}

@@ -1,0 +1,169 @@
+// Package family holds the response distributions and their links. Each writes its
+// log density once, as an expression, which then serves sampling, the mode, the grid and LOO.
+package family
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	sym "metrofit/internal/symbolic"
+)
+
+// all is the table of families.
+var all = []*Family{
+	gaussian, poisson, bernoulli, beta, lognormal, gamma, gammaSD, binomial, negbinomial, student,
+	zeroInflated(poisson), zeroInflated(negbinomial), hurdle(gamma), hurdle(lognormal), zeroOneInflatedBeta, cumulative,
+}
+
+// Family is a distribution of the response, given its mean parameter mu and any extra parameters.
+type Family struct {
+	Name string
+	// Links are those that make sense; the first is the default.
+	Links   []string
+	Extras  []Extra
+	Support Support
+	// MeanRange bounds mu.
+	MeanRange Range
+	// Trials says that the family needs a number of trials, and KnownSE that its sigma may be given by the data.
+	Trials, KnownSE bool
+	// Ordered says that the response is a category, with thresholds in place of an intercept.
+	Ordered bool
+	// LogScale says that mu is a median and that sigma applies to the log of the response.
+	LogScale bool
+
+	// Case sorts responses into those with different expressions for their density. Nil means one case.
+	Case func(y, trials float64, link *Link) int
+	// LogDensity is normalized.
+	LogDensity func(Row) sym.Node
+	// LogTail is the log probability of a response above Y, or else of one at most Y. It may be nil.
+	LogTail func(r Row, above bool) sym.Node
+	// Variance is the variance function of the matching GLM, without its dispersion. It may be nil.
+	Variance func(Row) sym.Node
+	// Draw simulates a response from the values of Arguments.
+	Draw func(rng *rand.Rand, arguments []float64) float64
+
+	expected  func(Row) sym.Node
+	arguments func(Row) []sym.Node
+}
+
+// Row is what a family's expressions are written in.
+type Row struct {
+	Y, Trials sym.Node
+	Case      int
+	Mu        Quantity
+	// Extras follow the family's Extras.
+	Extras []Quantity
+
+	// Ordered families use the predictor, the link and the thresholds in place of Mu.
+	Predictor  sym.Node
+	Link       *Link
+	Thresholds []sym.Node
+}
+
+// Extra is a parameter besides mu.
+type Extra struct {
+	Name string
+	Kind ExtraKind
+	// NeedsProperPrior says that the likelihood levels off as the parameter grows.
+	NeedsProperPrior bool
+}
+
+// ExtraKind decides an extra parameter's range, link and default prior.
+type ExtraKind int
+
+// The kinds of extra parameter.
+const (
+	// Spread is in the units of the response, or of its log.
+	Spread ExtraKind = iota
+	// Precision has no units, and grows as the response varies less.
+	Precision
+	// Freedom is the degrees of freedom of a Student distribution.
+	Freedom
+	Probability
+)
+
+// Range is an interval of the real line.
+type Range struct{ Low, High float64 }
+
+var (
+	unbounded = Range{math.Inf(-1), math.Inf(1)}
+	positive  = Range{0, math.Inf(1)}
+	unit      = Range{0, 1}
+
+	sigma = Extra{Name: "sigma", Kind: Spread}
+)
+
+// Range returns the values that the parameter can take.
+func (e Extra) Range() Range {
+	switch e.Kind {
+	case Freedom:
+		return Range{1, math.Inf(1)}
+	case Probability:
+		return unit
+	}
+	return positive
+}
+
+// Link returns the link of a submodel for the parameter.
+func (e Extra) Link() *Link {
+	if e.Kind == Probability {
+		return logit
+	}
+	return log
+}
+
+// Names lists the families.
+func Names() []string {
+	names := make([]string, len(all))
+	for i, f := range all {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// Lookup finds a family by name.
+func Lookup(name string) (*Family, bool) {
+	if i := slices.Index(Names(), name); i >= 0 {
+		return all[i], true
+	}
+	return nil, false
+}
+
+// Censorable reports whether responses may be censored.
+func (f *Family) Censorable() bool { return f.LogTail != nil }
+
+// Expected returns the mean of the response.
+func (f *Family) Expected(r Row) sym.Node {
+	if f.expected != nil {
+		return f.expected(r)
+	}
+	return r.Mu.Value
+}
+
+// Arguments returns what Draw needs: as a rule mu, then the extra parameters.
+func (f *Family) Arguments(r Row) []sym.Node {
+	if f.arguments != nil {
+		return f.arguments(r)
+	}
+	nodes := []sym.Node{r.Mu.Value}
+	for _, extra := range r.Extras {
+		nodes = append(nodes, extra.Value)
+	}
+	return nodes
+}
+
+// Admissible is zero where mu lies in the family's range, and otherwise NaN.
+func (f *Family) Admissible(r Row) sym.Node {
+	check := sym.Const(0)
+	if f.Ordered {
+		return check
+	}
+	if r.Mu.Range.Low < f.MeanRange.Low {
+		check = sym.Require.Of(r.Mu.Value)
+	}
+	if r.Mu.Range.High > f.MeanRange.High {
+		check = sym.Add(check, sym.Require.Of(sym.OneMinus(r.Mu.Value)))
+	}
+	return check
+}

@@ -1,0 +1,36 @@
+package family
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	sym "metrofit/internal/symbolic"
+)
+
+// gamma has mean mu and a constant shape, so that its coefficient of variation is 1/sqrt(shape).
+var gamma = &Family{
+	Name: "gamma", Links: positiveLinks, Extras: []Extra{{Name: "shape", Kind: Precision}}, Support: positives, MeanRange: positive,
+	LogDensity: func(r Row) sym.Node { return logGamma(r, r.Extras[0]) },
+	LogTail:    func(r Row, above bool) sym.Node { return gammaTail(r, r.Extras[0], above) },
+	Variance:   func(r Row) sym.Node { return sym.Square.Of(r.Mu.Value) },
+	Draw:       func(rng *rand.Rand, v []float64) float64 { return drawGamma(rng, v[0], v[1]) },
+}
+
+func logGamma(r Row, shape Quantity) sym.Node {
+	logY := sym.Log.Of(r.Y)
+	inside := sym.Sub(sym.Sub(sym.Add(shape.Log, logY), r.Mu.Log), sym.Div(r.Y, r.Mu.Value))
+	return sym.Sub(sym.Mul(shape.Value, inside), sym.Add(sym.Lgamma.Of(shape.Value), logY))
+}
+
+func gammaTail(r Row, shape Quantity, above bool) sym.Node {
+	return logGammaTail(shape.Value, sym.Mul(shape.Value, sym.Div(r.Y, r.Mu.Value)), above)
+}
+
+func drawGamma(rng *rand.Rand, mean, shape float64) float64 {
+	if !(shape > 0) || math.IsInf(shape, 0) {
+		return mean
+	}
+	return mean / shape * distuv.Gamma{Alpha: shape, Beta: 1, Src: rng}.Rand()
+}

@@ -1,0 +1,19 @@
+package family
+
+import (
+	"math/rand/v2"
+
+	sym "metrofit/internal/symbolic"
+)
+
+// gammaSD has mean mu and a constant standard deviation sigma: shape (mu/sigma)^2 and rate mu/sigma^2.
+var gammaSD = &Family{
+	Name: "gamma_sd", Links: positiveLinks, Extras: []Extra{sigma}, Support: positives, MeanRange: positive, KnownSE: true,
+	LogDensity: func(r Row) sym.Node { return logGamma(r, shapeFromSD(r)) },
+	LogTail:    func(r Row, above bool) sym.Node { return gammaTail(r, shapeFromSD(r), above) },
+	Draw:       func(rng *rand.Rand, v []float64) float64 { return drawGamma(rng, v[0], v[0]*v[0]/(v[1]*v[1])) },
+}
+
+func shapeFromSD(r Row) Quantity {
+	return Quantity{Value: sym.Square.Of(sym.Div(r.Mu.Value, r.Extras[0].Value)), Log: sym.Scale(2, sym.Sub(r.Mu.Log, r.Extras[0].Log))}
+}

@@ -1,0 +1,24 @@
+package family
+
+import (
+	"math"
+	"math/rand/v2"
+
+	sym "metrofit/internal/symbolic"
+)
+
+// lognormal has log y ~ Normal(log mu, sigma), so that mu is the median.
+var lognormal = &Family{
+	Name: "lognormal", Links: positiveLinks, Extras: []Extra{sigma}, Support: positives, MeanRange: positive,
+	LogScale: true, KnownSE: true,
+	LogDensity: func(r Row) sym.Node {
+		return sym.Sub(logNormal(sym.Log.Of(r.Y), r.Mu.Log, r.Extras[0]), sym.Log.Of(r.Y))
+	},
+	LogTail: func(r Row, above bool) sym.Node {
+		return logNormalTail(sym.Div(sym.Sub(sym.Log.Of(r.Y), r.Mu.Log), r.Extras[0].Value), above)
+	},
+	Draw: func(rng *rand.Rand, v []float64) float64 { return v[0] * math.Exp(v[1]*rng.NormFloat64()) },
+	expected: func(r Row) sym.Node {
+		return sym.Mul(r.Mu.Value, sym.Exp.Of(sym.Scale(0.5, sym.Square.Of(r.Extras[0].Value))))
+	},
+}

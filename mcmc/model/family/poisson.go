@@ -1,0 +1,47 @@
+package family
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	sym "metrofit/internal/symbolic"
+)
+
+// poisson has mean mu.
+var poisson = &Family{
+	Name: "poisson", Links: positiveLinks, Support: counts, MeanRange: positive, Case: countCase,
+	LogDensity: func(r Row) sym.Node {
+		if r.Case == zeroCase {
+			return sym.Neg(r.Mu.Value)
+		}
+		return sym.Sub(sym.Sub(sym.Mul(r.Y, r.Mu.Log), r.Mu.Value), logFactorial(r.Y))
+	},
+	LogTail:  func(r Row, above bool) sym.Node { return logGammaTail(plusOne(r.Y), r.Mu.Value, !above) },
+	Variance: func(r Row) sym.Node { return r.Mu.Value },
+	Draw:     func(rng *rand.Rand, v []float64) float64 { return drawPoisson(rng, v[0]) },
+}
+
+// Responses at the edge of their support have cases of their own.
+const (
+	generalCase = iota
+	zeroCase
+	topCase
+)
+
+// countCase sets zeros apart where the mean can be exactly zero, since 0 * log(0) is not a number.
+func countCase(y, _ float64, link *Link) int {
+	if y == 0 && link != log {
+		return zeroCase
+	}
+	return generalCase
+}
+
+func drawPoisson(rng *rand.Rand, mean float64) float64 {
+	// Beyond this the noise is below the spacing of the numbers' last digits.
+	if mean == 0 || !(mean < 1e15) {
+		return math.Round(mean)
+	}
+	return distuv.Poisson{Lambda: mean, Src: rng}.Rand()
+}
