@@ -1,0 +1,143 @@
+// Package diagnose summarizes draws and judges their convergence, as defined by
+// R's posterior and loo packages. Draws are laid out chain after chain, and all
+// chains are equally long. Every function is safe for concurrent use, leaves its
+// input alone and, once warm, allocates nothing.
+package diagnose
+
+import (
+	"math"
+	"sync"
+
+	"metrofit/internal/vec"
+)
+
+// Summary describes the draws of one variable. What is undefined is NaN.
+type Summary struct {
+	Mean, SD, Median float64
+	// Lower and Upper are the 2.5% and 97.5% quantiles (R's type 7).
+	Lower, Upper float64
+	PPositive    float64
+
+	MCSEMean, Rhat, ESSBulk, ESSTail float64
+
+	// Constant says that all draws are equal, which leaves the diagnostics undefined.
+	Constant bool
+	// NonFinite says that some draw is NaN or infinite, which leaves everything undefined.
+	NonFinite bool
+}
+
+// scratch is the working memory of one call.
+type scratch struct {
+	sorter
+	halves
+	values, distances []float64
+	folded            []uint64
+	ranks             []int32
+	tail, terms, grid []float64
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// resize sets the length of a buffer, whose contents become arbitrary.
+func resize[T any](buffer *[]T, n int) []T {
+	if cap(*buffer) < n {
+		*buffer = make([]T, n)
+	}
+	*buffer = (*buffer)[:n]
+	return *buffer
+}
+
+// Summarize describes the draws of one variable.
+func Summarize(draws []float64, chains int) Summary {
+	nan := math.NaN()
+	out := Summary{
+		Mean: nan, SD: nan, Median: nan, Lower: nan, Upper: nan, PPositive: nan,
+		MCSEMean: nan, Rhat: nan, ESSBulk: nan, ESSTail: nan,
+	}
+	low, high := extremes(draws)
+	if out.NonFinite = !finite(low) || !finite(high); out.NonFinite {
+		return out
+	}
+	if out.Constant = low == high; out.Constant {
+		out.Mean, out.SD, out.Median, out.Lower, out.Upper = low, 0, low, low, low
+		out.PPositive = shareAbove(draws[:1], 0)
+		return out
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+
+	values := s.split(&s.values, draws, chains)
+	sorted, order := s.sort(values, low, high)
+	out.Median, out.PPositive = quantile(sorted, 0.5), shareAbove(sorted, 0)
+	out.Lower, out.Upper = quantile(sorted, 0.025), quantile(sorted, 0.975)
+	q05, q95 := quantile(sorted, 0.05), quantile(sorted, 0.95)
+
+	origin := values[0]
+	scale := normalize(values, low, high)
+	n := float64(len(values))
+	mean := vec.Sum(values) / n
+	vec.Affine(values, values, 1, -mean)
+	out.Mean = (origin*scale + mean) / scale
+	out.SD = math.Sqrt(vec.Dot(values, values)/(n-1)) / scale
+	if s.length < 2 {
+		return out
+	}
+
+	series := values[:s.kept()]
+	out.MCSEMean = out.SD / math.Sqrt(s.ess(s.center(series)))
+	sorted, order = dropMiddles(sorted, order, len(series))
+	bulk := s.center(s.score(series, sorted, order))
+	out.ESSBulk = s.ess(bulk)
+	distances, folded := s.fold(sorted, order, out.Median)
+	out.Rhat = max(bulk.rhat, s.center(s.score(series, distances, folded)).rhat)
+	out.ESSTail = min(
+		s.ess(s.center(indicate(series, order[:countUpTo(sorted, q05)]))),
+		s.ess(s.center(indicate(series, order[countUpTo(sorted, q95):]))),
+	)
+	return out
+}
+
+// ESS returns the effective sample size for the mean, from split chains without ranking.
+func ESS(draws []float64, chains int) float64 {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	return s.meanESS(draws, chains)
+}
+
+func (s *scratch) meanESS(draws []float64, chains int) float64 {
+	low, high := extremes(draws)
+	if !finite(low) || !finite(high) {
+		return math.NaN()
+	}
+	series := s.split(&s.values, draws, chains)[:s.kept()]
+	if len(series) == 0 {
+		return math.NaN()
+	}
+	normalize(series, low, high)
+	return s.ess(s.center(series))
+}
+
+// normalize subtracts the first value and scales by a power of two, which it returns,
+// so that sums of squares neither overflow, underflow nor cancel.
+func normalize(values []float64, low, high float64) float64 {
+	_, exponent := math.Frexp(max(-low, high))
+	scale := math.Ldexp(1, -max(exponent, -1000))
+	vec.Affine(values, values, scale, -values[0]*scale)
+	return scale
+}
+
+// extremes returns the least and the greatest value, or NaNs if any value is NaN.
+func extremes(values []float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v >= low && v <= high {
+			continue
+		}
+		if low, high = min(low, v), max(high, v); math.IsNaN(v) {
+			break
+		}
+	}
+	return low, high
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
