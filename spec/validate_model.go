@@ -1,0 +1,174 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"metrofit/internal/expr"
+	"metrofit/internal/problem"
+	"metrofit/mcmc/model/family"
+	"metrofit/mcmc/model/prior"
+)
+
+// ourName translates a family's name in other tools, where the nearest spelling would mislead.
+func ourName(name string) string {
+	switch name {
+	case "normal":
+		return "gaussian"
+	case "logistic", "binary":
+		return "bernoulli"
+	case "nb", "negbin", "nbinom2", "negative_binomial", "neg_binomial_2", "quasipoisson":
+		return "negbinomial"
+	case "t":
+		return "student"
+	case "ordinal":
+		return "cumulative"
+	case "zip":
+		return "zero_inflated_poisson"
+	case "zinb":
+		return "zero_inflated_negbinomial"
+	}
+	return name
+}
+
+func (c checker) model() {
+	// predictor stays nil where it cannot be read, and then nothing that depends on it is checked.
+	var predictor *expr.Node
+	var response []string
+	if c.Model.Mean != "" || c.Model.Formula == "" && (c.Model.Response != "" || c.isRefused(path{"model", "mean"})) {
+		predictor, response = c.mean(), []string{c.Model.Response}
+	} else if formula := c.formula(); formula != nil {
+		predictor, response = formula.Args[1], formula.Args[0].Names()
+	}
+	if c.Data.Missing == "estimate" && predictor != nil && !lags(predictor, response) {
+		c.fail(path{"data", "missing"}, fault("estimate fills gaps in a lagged response, and the model has none").Fix("write missing: drop"))
+	}
+	for _, p := range c.Model.Priors {
+		_, err := prior.Parse(p.Value)
+		c.forward(path{"model", "priors", p.Name}, err)
+	}
+	c.condition(path{"model", "censored", "right"}, c.Model.Censored.Right)
+	c.condition(path{"model", "censored", "left"}, c.Model.Censored.Left)
+	if f, known := family.Lookup(c.Model.Family); known && !c.isRefused(path{"model", "family"}) {
+		c.familyOptions(f)
+		c.submodelNames(f, predictor)
+	}
+	for _, submodel := range c.Model.Submodels {
+		at := path{"model", "submodels", submodel.Name}
+		node, err := expr.Parse(submodel.Value)
+		if c.forward(at, err); err == nil && (!isFormula(node) || len(node.Args) != 1) {
+			c.fail(at, fault("expected a formula with nothing before the ~").Fix("write it as %s: ~ x", submodel.Name))
+		}
+	}
+}
+
+func (c checker) formula() *expr.Node {
+	at := path{"model", "formula"}
+	if c.Model.Formula == "" {
+		c.fail(at, fault("the model is not given").Fix("write formula: y ~ x under model, or response and mean for a nonlinear one"))
+		return nil
+	}
+	if c.Model.Response != "" {
+		c.fail(path{"model", "response"}, fault("the formula names the response already").Fix("remove it, or write mean in place of formula"))
+	}
+	node, err := expr.Parse(c.Model.Formula)
+	switch {
+	case err != nil:
+		c.forward(at, err)
+	case !isFormula(node) || len(node.Args) != 2 || isFormula(node.Args[0]):
+		c.fail(at, fault("expected a response, one ~ and the predictors").Fix("write it as y ~ x"))
+	case node.Args[0].Kind == expr.Call && slices.Contains([]string{"cbind", "Surv"}, node.Args[0].Text),
+		node.Args[0].Kind == expr.Operator && node.Args[0].Text == "|":
+		c.fail(at, fault("%s is not one response", node.Args[0].Source()).
+			Fix("write the column alone, and use model.trials, model.weights, model.se or model.censored for the rest"))
+	default:
+		return node
+	}
+	return nil
+}
+
+func (c checker) mean() *expr.Node {
+	at := path{"model", "mean"}
+	if c.Model.Mean == "" {
+		c.fail(at, fault("a response needs a mean").Fix("write one such as a * x / (b + x), or a formula in place of response"))
+		return nil
+	}
+	if c.Model.Formula != "" {
+		c.fail(at, fault("a model has a formula or a mean, not both").Fix("remove one"))
+		return nil
+	}
+	if c.Model.Response == "" {
+		c.fail(path{"model", "response"}, fault("a mean needs a response").Fix("name its column"))
+	}
+	if c.Model.Link != "" {
+		c.fail(path{"model", "link"}, fault("mean is the mean itself, so no link applies").Fix("remove it, and write the inverse link in the mean, as in exp(a + b * x)"))
+	}
+	if c.Preprocess.Center.Any() || c.Preprocess.Standardize.Any() {
+		c.fail(path{"preprocess"}, fault("a nonlinear mean cannot be transformed back").Fix("remove it, and write (x - mean(x)) in the mean"))
+	}
+	return c.expression(at, c.Model.Mean)
+}
+
+// lags reports whether a predictor looks back at any of the columns, in any letter case.
+func lags(predictor *expr.Node, columns []string) (found bool) {
+	predictor.Walk(func(n *expr.Node) {
+		if n.Kind != expr.Call || n.Text != "lag" {
+			return
+		}
+		for _, name := range n.Names() {
+			found = found || slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) })
+		}
+	})
+	return found
+}
+
+func familiesThat(suits func(*family.Family) bool) string {
+	return problem.Enumerate(slices.DeleteFunc(slices.Clone(family.Names()), func(name string) bool {
+		f, _ := family.Lookup(name)
+		return !suits(f)
+	}))
+}
+
+func (c checker) familyOptions(f *family.Family) {
+	if c.Model.Link != "" && !slices.Contains(f.Links, c.Model.Link) {
+		c.fail(path{"model", "link"}, fault("%s does not suit the family %s", c.Model.Link, f.Name).Fix("use one of %s", problem.Enumerate(f.Links)))
+	}
+	if f.Trials && c.Model.Trials == "" {
+		c.fail(path{"model", "trials"}, fault("the family %s needs the number of trials", f.Name).Fix("name its column, or use bernoulli for a response of 0 and 1"))
+	}
+	for _, option := range []struct {
+		key   string
+		given bool
+		suits func(*family.Family) bool
+	}{
+		{"trials", c.Model.Trials != "", func(f *family.Family) bool { return f.Trials }},
+		{"se", c.Model.SE != "", func(f *family.Family) bool { return f.KnownSE }},
+		{"censored", c.Model.Censored != Censored{}, (*family.Family).Censorable},
+	} {
+		if option.given && !option.suits(f) {
+			c.fail(path{"model", option.key}, fault("the family %s does not take it", f.Name).Fix("remove it, or use %s", familiesThat(option.suits)))
+		}
+	}
+}
+
+func (c checker) submodelNames(f *family.Family, predictor *expr.Node) {
+	if len(c.Model.Submodels) == 0 || predictor == nil {
+		return
+	}
+	var names []string
+	for _, extra := range f.Extras {
+		names = append(names, extra.Name)
+	}
+	if c.Model.Mean != "" {
+		names = append(names, predictor.Names()...)
+	}
+	for _, submodel := range c.Model.Submodels {
+		switch at := (path{"model", "submodels", submodel.Name}); {
+		case c.full():
+		case !slices.Contains(names, submodel.Name):
+			c.fail(at, fault("this %s model has no such parameter", f.Name).Fix("%s", problem.Suggest(submodel.Name, names)))
+		case submodel.Name == "sigma" && c.Model.SE != "":
+			c.fail(at, fault("model.se takes the place of sigma").Fix("remove one of the two"))
+		}
+	}
+}
