@@ -136,6 +136,10 @@ func (c checker) familyOptions(f *family.Family) {
 	if f.Trials && c.Model.Trials == "" {
 		c.fail(path{"model", "trials"}, fault("the family %s needs the number of trials", f.Name).Fix("name its column, or use bernoulli for a response of 0 and 1"))
 	}
+	if c.Data.Missing == "estimate" && f.Support.Discrete {
+		c.fail(path{"data", "missing"}, fault("estimate needs a continuous response, and the family %s has whole numbers", f.Name).
+			Fix("write missing: drop, or use a family such as lognormal"))
+	}
 	for _, option := range []struct {
 		key   string
 		given bool

@@ -37,6 +37,7 @@ var refusals = []struct {
 	{dataLast + "  delimiter: comma", 4, "one character"},
 	{dataLast + "  factors: {f: [a, b, a]}", 4, "twice"},
 	{dataLast + "  missing: estimate", 4, "lagged response"},
+	{"data: {path: d.csv, missing: estimate}\nmodel: {family: poisson, formula: y ~ lag(y)}", 1, "continuous"},
 	{dataLast + `  sheet: "C:\Users"`, 4, "single quotes"},
 	{dataLast + "\twhere: a", 4, "tabs"},
 	{dataLast + "  # caf\xe9", 4, "UTF-8"},
