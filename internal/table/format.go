@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"metrofit/internal/problem"
+	"metrofit/internal/table/columnar"
 )
 
 // readFile goes by a file's first bytes, since names mislead.
@@ -27,7 +28,14 @@ func (l *loader) readFile(ctx context.Context) error {
 	}
 	starts := func(prefix string) bool { return strings.HasPrefix(string(magic[:]), prefix) }
 	switch extension := strings.ToLower(filepath.Ext(l.file.Name)); {
-	//FORMATS
+	case starts("PAR1\x15") || starts("PAR1") && extension == ".parquet":
+		return l.damaged("Parquet", l.readTyped(ctx, file, columnar.OpenParquet))
+	case starts("ARROW1\x00"):
+		return l.damaged("Arrow", l.readTyped(ctx, file, columnar.OpenArrow))
+	case starts("\xff\xff\xff\xff"):
+		return l.damaged("Arrow", l.readTyped(ctx, file, columnar.OpenArrowStream))
+	case starts("PK\x03\x04"):
+		return l.readWorkbook(ctx, file)
 	case starts("\x1f\x8b"):
 		text, err := gzip.NewReader(file)
 		if err == nil {
@@ -36,7 +44,7 @@ func (l *loader) readFile(ctx context.Context) error {
 		return l.damaged("gzip", err)
 	case starts("\xd0\xcf\x11\xe0"):
 		return l.refuse("this is an .xls workbook, or one with a password").Fix("save it as .xlsx or CSV, without a password")
-	case starts("FEA1"):
+	case starts("FEA1\x00"):
 		return l.refuse("this is version 1 of Feather").Fix("save it as version 2, or as Parquet")
 	case extension == ".parquet" || extension == ".arrow" || extension == ".feather" || extension == ".xlsx":
 		return l.damaged(extension[1:], errors.New("it does not start as one"))

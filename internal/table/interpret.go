@@ -54,6 +54,27 @@ func (j *judge) tally() {
 			j.firstRows[code] = int32(row)
 		}
 	}
+	if slices.Contains(j.counts, 0) {
+		// A dictionary in the file has entries that no row uses.
+		var used []string
+		recoded := make([]int32, len(j.Levels))
+		for code, level := range j.Levels {
+			if recoded[code] = int32(len(used)); j.counts[code] > 0 {
+				used = append(used, level)
+			}
+		}
+		j.recode(recoded, used)
+		j.tally()
+	}
+}
+
+func (j *judge) recode(codes []int32, levels []string) {
+	for row, code := range j.Codes {
+		if code >= 0 {
+			j.Codes[row] = codes[code]
+		}
+	}
+	j.Levels = levels
 }
 
 // object reports a level, at its first row.
@@ -101,10 +122,9 @@ func (j *judge) asLogical() bool {
 func (j *judge) checkNumbers() {
 	codes := j.loader.naNumbers
 	for row, value := range j.Numbers {
-		switch {
-		case math.IsInf(value, 0) && j.loader.na[strings.TrimPrefix(fmt.Sprint(value), "+")], len(codes) > 0 && slices.Contains(codes, value):
+		if slices.Contains(codes, value) {
 			j.Numbers[row] = math.NaN()
-		case math.IsInf(value, 0):
+		} else if math.Abs(value) > math.MaxFloat64 {
 			j.problems = append(j.problems, problem.At(j.loader.table.Place(row), "column %q has an infinite value", j.Name).
 				Fix("correct it, or list Inf and -Inf under data.na"))
 			return
@@ -123,7 +143,7 @@ func (j *judge) asText(label bool) {
 		if level = norm.NFC.String(level); label {
 			level = cell.Label(level, comma)
 		}
-		if j.Levels[code] = level; j.counts[code] > 0 && !j.loader.na[level] {
+		if j.Levels[code] = level; !j.loader.na[level] {
 			order = append(order, code)
 		}
 	}
@@ -137,12 +157,7 @@ func (j *judge) asText(label bool) {
 		}
 		recoded[code] = int32(len(sorted) - 1)
 	}
-	for row, code := range j.Codes {
-		if code >= 0 {
-			j.Codes[row] = recoded[code]
-		}
-	}
-	j.Levels = sorted
+	j.recode(recoded, sorted)
 }
 
 func (j *judge) compareCases(levels []int, label bool) {

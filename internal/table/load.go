@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"metrofit/internal/problem"
@@ -13,7 +12,8 @@ import (
 
 const (
 	mostColumns = 100_000
-	mostRows    = math.MaxInt32
+	// mostValues counts rows times the columns that are read, and keeps a row's index within int32.
+	mostValues = 2_000_000_000
 	// mostFaults ends the reading of a source that is wrong throughout.
 	mostFaults = 25
 )
@@ -137,14 +137,15 @@ func (l *loader) start(h header) {
 // extend makes room for more rows, after which a share of the current file will have been read.
 // Room is taken for the whole source at once: growing by steps would double the peak of memory.
 func (l *loader) extend(more int64, share float64) error {
-	if more < 0 || more > mostRows-int64(l.table.Rows) {
-		return l.refuse("there are more rows than the limit of %d", mostRows).Fix("split the data")
+	if more < 0 || more > int64(mostValues/max(len(l.builders), 1)-l.table.Rows) {
+		return l.refuse("the columns in use hold more values than the limit of %d", mostValues).Fix("split the data")
 	}
 	rows := l.table.Rows + int(more)
 	capacity := rows
 	if read := float64(l.bytesBefore) + share*float64(l.file.Size); read < float64(l.bytesInAll) {
-		// No file that is worth reading holds more than a few values a byte.
-		capacity = int(min(1.1*float64(rows)*float64(l.bytesInAll)/(read+1), float64(l.bytesInAll)/float64(len(l.builders)+1)))
+		// An odd first part must not claim the world, so the guess stops at a value for each byte.
+		guess := 1.1 * float64(rows) * float64(l.bytesInAll) / (read + 1)
+		capacity = int(min(guess, float64(l.bytesInAll)/float64(len(l.builders)+1)))
 	}
 	for _, b := range l.builders {
 		b.resize(rows, capacity)

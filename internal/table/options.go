@@ -1,7 +1,9 @@
 package table
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -78,7 +80,7 @@ func (o *options) setNA(spellings []string) {
 	for _, spelling := range spellings {
 		spelling = strings.TrimSpace(spelling)
 		o.na[spelling] = true
-		if value, _, ok := cell.Number([]byte(spelling)); ok {
+		if value, err := strconv.ParseFloat(strings.Replace(spelling, ",", ".", 1), 64); err == nil && !math.IsNaN(value) {
 			o.naNumbers = append(o.naNumbers, value, float64(float32(value)))
 		}
 	}
