@@ -1,0 +1,9 @@
+//go:build !linux && !darwin
+
+package output
+
+import "context"
+
+func (*folder) exchange(context.Context, []string) (bool, error) { return false, nil }
+
+func (*folder) clearSwap() error { return nil }
