@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -205,7 +206,7 @@ func seekable(file io.ReadCloser, err error) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if local, ok := file.(Reader); ok {
+	if local, ok := file.(*os.File); ok {
 		return local, nil
 	}
 	defer file.Close()

@@ -15,6 +15,12 @@ import (
 // for a whole term is a dead run's. Each side counts on its own clock, so clocks need not agree.
 const leaseTerm = 15 * time.Second
 
+// codedError is an error that S3 itself returned.
+type codedError interface {
+	error
+	ErrorCode() string
+}
+
 // leases holds when each lease was last written, by name.
 type leases map[string]time.Time
 
@@ -33,6 +39,8 @@ func (p *prefix) lock(ctx context.Context, shard Shard, lost func(error)) (func(
 	written := time.Now()
 	if err := p.writeLease(ctx, own, true); gcerrors.Code(err) == gcerrors.FailedPrecondition {
 		return nil, errHeld
+	} else if refusal, ok := errors.AsType[codedError](err); ok && refusal.ErrorCode() == "ConditionalRequestConflict" {
+		return nil, errTie
 	} else if err != nil {
 		return nil, translate(ctx, err)
 	}
