@@ -120,7 +120,7 @@ func (p *blockParser) anyRecord(at, line int) (next int, kept bool) {
 	case blank(fields) && (f.width > 1 || !bytes.HasPrefix(record, []byte(`""`))):
 		// In a table of one column, "" is how writers tell a missing value from an empty line.
 	case len(fields) != len(f.names) && (len(fields) != f.width || !blank(fields[min(len(f.names), f.width):])):
-		p.problems = append(p.problems, problem.At(f.line(line), "the row has %d fields, but the header has %d", len(fields), len(f.names)).
+		p.problems = append(p.problems, problem.At(f.line(line), "the header has %d fields, but this row has %d", len(f.names), len(fields)).
 			Fix("give it one for each column, and put quotes around any value that holds %q", string(f.Delimiter)))
 	default:
 		for column, b := range f.numeric {

@@ -120,15 +120,17 @@ func (j *judge) asLogical() bool {
 }
 
 func (j *judge) checkNumbers() {
-	codes := j.loader.naNumbers
-	for row, value := range j.Numbers {
-		if slices.Contains(codes, value) {
-			j.Numbers[row] = math.NaN()
-		} else if math.Abs(value) > math.MaxFloat64 {
-			j.problems = append(j.problems, problem.At(j.loader.table.Place(row), "column %q has an infinite value", j.Name).
-				Fix("correct it, or list Inf and -Inf under data.na"))
-			return
+	numbers := j.Numbers
+	for _, code := range j.loader.naNumbers {
+		for row, value := range numbers {
+			if value == code {
+				numbers[row] = math.NaN()
+			}
 		}
+	}
+	if row := slices.IndexFunc(numbers, func(value float64) bool { return math.Abs(value) > math.MaxFloat64 }); row >= 0 {
+		j.problems = append(j.problems, problem.At(j.loader.table.Place(row), "column %q has an infinite value", j.Name).
+			Fix("correct it, or list Inf and -Inf under data.na"))
 	}
 }
 

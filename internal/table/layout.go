@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"metrofit/internal/table/cell"
 	"metrofit/internal/table/delimited"
 )
 
@@ -18,7 +19,8 @@ type layout struct {
 	// width is the number of fields in a row. It differs from len(names) if only the
 	// header, or all but the header, has a delimiter at its end.
 	width int
-	// merit ranks the delimiters: by the requested names found, then by how even the rows are.
+	// merit ranks the delimiters: by the requested names found, by a header that is more than
+	// numbers, then by how even the rows are.
 	merit []int
 }
 
@@ -55,7 +57,11 @@ func layoutWith(dialect delimited.Dialect, head []byte, request Request) layout 
 		}
 	}
 	mostlyEven := 2 * even / max(len(y.sample), 1)
-	y.merit = []int{matches, min(mostlyEven, 1) * min(y.width, 2), even, y.width}
+	worded := 0
+	if slices.ContainsFunc(y.names, func(name string) bool { _, _, ok := cell.Number([]byte(name)); return !ok }) {
+		worded = 1
+	}
+	y.merit = []int{matches, worded, min(mostlyEven, 1) * min(y.width, 2), even, y.width}
 	return y
 }
 
@@ -70,7 +76,7 @@ func firstRows(dialect delimited.Dialect, head []byte) (rows [][]string, spans [
 		if blank(fields) {
 			continue
 		}
-		row := make([]string, min(len(fields), mostColumns+1))
+		row := make([]string, len(fields))
 		for i := range row {
 			row[i] = string(fields[i])
 		}

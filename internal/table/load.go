@@ -6,12 +6,13 @@ import (
 
 	"metrofit/internal/problem"
 	"metrofit/internal/table/cell"
+	"metrofit/internal/table/delimited"
 	"metrofit/internal/table/source"
 	"metrofit/internal/work"
 )
 
 const (
-	mostColumns = 100_000
+	mostColumns = delimited.MostFields
 	// mostValues counts rows times the columns that are read, and keeps a row's index within int32.
 	mostValues = 2_000_000_000
 	// mostFaults ends the reading of a source that is wrong throughout.
@@ -72,6 +73,7 @@ func (l *loader) readAll(ctx context.Context, files []source.File) error {
 			return l.problems.Err()
 		}
 		l.fillFromFolders(first)
+		l.checkTotals(first)
 		l.bytesBefore += l.file.Size
 	}
 	for _, b := range l.builders {
@@ -84,7 +86,7 @@ func (l *loader) readAll(ctx context.Context, files []source.File) error {
 // The first file decides which columns there are.
 func (l *loader) bind(names []string, place problem.Place) ([]*builder, error) {
 	if len(names) > mostColumns {
-		return nil, problem.At(place, "there are %d columns, past the limit of %d", len(names), mostColumns).
+		return nil, problem.At(place, "there are more columns than the limit of %d", mostColumns).
 			Fix("save only the columns that the model uses")
 	}
 	inFile := len(names)

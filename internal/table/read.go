@@ -28,14 +28,12 @@ type Request struct {
 }
 
 // Read returns the requested columns. Faults in the data come back together, as a problem.List.
-func Read(ctx context.Context, request Request) (*Table, error) {
-	options, err := newOptions(request)
-	if err != nil {
-		return nil, err
-	}
-	var table *Table
-	err = source.With(ctx, request.Path, func(files []source.File) (err error) {
-		table, err = load(ctx, options, files)
+func Read(ctx context.Context, request Request) (table *Table, err error) {
+	err = source.With(ctx, request.Path, func(files []source.File) error {
+		options, err := newOptions(request)
+		if err == nil {
+			table, err = load(ctx, options, files)
+		}
 		return err
 	})
 	return table, err
@@ -50,13 +48,8 @@ func Scan(ctx context.Context, request Request, visit func(*Table) error) error 
 	if err != nil {
 		return err
 	}
-	rows := make([]int32, 0, min(whole.Rows, rowsPerChunk))
 	for first := 0; first < whole.Rows && ctx.Err() == nil; first += rowsPerChunk {
-		rows = rows[:0]
-		for row := first; row < min(first+rowsPerChunk, whole.Rows); row++ {
-			rows = append(rows, int32(row))
-		}
-		if err := visit(whole.Take(rows)); err != nil {
+		if err := visit(whole.slice(first, min(first+rowsPerChunk, whole.Rows))); err != nil {
 			return err
 		}
 	}

@@ -75,8 +75,9 @@ type Table struct {
 	Warnings []string
 
 	stretches []stretch
-	// positions are the rows of the source that Take kept; nil means all.
+	// positions are the rows of the source that Take kept; nil means those from offset on.
 	positions []int32
+	offset    int
 }
 
 // stretch is a run of rows on consecutive lines of one file.
@@ -108,7 +109,7 @@ func (t *Table) Column(name string) *Column {
 // Position is a row's index in the whole source, from 0.
 func (t *Table) Position(row int) int {
 	if t.positions == nil {
-		return row
+		return t.offset + row
 	}
 	return int(t.positions[row])
 }
@@ -134,18 +135,36 @@ func (s stretch) placeOf(position int) problem.Place {
 
 // Take copies some rows, in the order given. Text columns keep all their levels.
 func (t *Table) Take(rows []int32) *Table {
-	taken := *t
-	taken.Rows, taken.positions = len(rows), make([]int32, len(rows))
+	taken := t.part(len(rows), func(c *Column) { c.Numbers, c.Codes = gather(c.Numbers, rows), gather(c.Codes, rows) })
+	taken.positions = make([]int32, len(rows))
 	for i, row := range rows {
 		taken.positions[i] = int32(t.Position(int(row)))
 	}
-	taken.Columns = make([]*Column, len(t.Columns))
+	return taken
+}
+
+// slice shares a run of the rows of a whole source.
+func (t *Table) slice(from, to int) *Table {
+	sliced := t.part(to-from, func(c *Column) {
+		if c.Kind == Text {
+			c.Codes = c.Codes[from:to:to]
+		} else {
+			c.Numbers = c.Numbers[from:to:to]
+		}
+	})
+	sliced.offset = from
+	return sliced
+}
+
+// part copies a table, and has shorten cut the copy of each column to some rows.
+func (t *Table) part(rows int, shorten func(*Column)) *Table {
+	part := *t
+	part.Rows, part.Columns = rows, make([]*Column, len(t.Columns))
 	for i, c := range t.Columns {
-		column := *c
-		column.Numbers, column.Codes = gather(c.Numbers, rows), gather(c.Codes, rows)
-		taken.Columns[i] = &column
+		part.Columns[i] = new(*c)
+		shorten(part.Columns[i])
 	}
-	return &taken
+	return &part
 }
 
 func gather[T any](values []T, rows []int32) []T {

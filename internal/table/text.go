@@ -81,9 +81,13 @@ func (f *textFile) readHeader(reader *delimited.Reader) error {
 	if f.layout, found = findLayout(head, reader.Newline, f.options); !found {
 		return f.refuse("the file is empty, or its first row has a quote that is not closed").Fix("check the file and the step that wrote it")
 	}
+	line := 1 + f.Lines(head[:f.layout.start])
+	if f.end-f.layout.start > delimited.LongestRecord {
+		return f.tooLong(line)
+	}
 	reader.Dialect = f.Dialect
 	f.semicolons = f.semicolons || f.Delimiter == ';'
-	bound, err := f.bind(f.names, f.line(1+f.Lines(head[:f.layout.start])))
+	bound, err := f.bind(f.names, f.line(line))
 	reader.Skip(f.end)
 	f.assign(bound)
 	return err

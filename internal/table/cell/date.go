@@ -34,7 +34,7 @@ var datePattern = sync.OnceValue(func() *regexp.Regexp {
 // it. A reading that is impossible is NaN, as both are when the year has two digits. Where the
 // spelling settles the order, the two are equal.
 func Date(text string) (dayFirst, monthFirst float64, shaped bool) {
-	if len(text) < len("1/1/20") || len(text) > 48 {
+	if len(text) < len("1/1/20") || len(text) > 48 || !strings.ContainsAny(text, "0123456789") {
 		return 0, 0, false
 	}
 	for _, layout := range []string{time.DateOnly, time.RFC3339, time.DateTime} {

@@ -62,12 +62,18 @@ func closingQuote(b []byte, opening int) int {
 	}
 }
 
-// Record appends the fields of the record at b[at]. It reports false if a quote is not closed.
+// MostFields is the limit on the fields of a record.
+const MostFields = 100_000
+
+// Record appends the fields of the record at b[at], up to one past the limit.
+// It reports false if a quote is not closed.
 func (d Dialect) Record(fields [][]byte, b []byte, at int) (_ [][]byte, next int, ok bool) {
 	for {
 		text, next, end := d.Field(b, at)
-		fields, at = append(fields, text), next
-		if end != More {
+		if len(fields) <= MostFields {
+			fields = append(fields, text)
+		}
+		if at = next; end != More {
 			return fields, next, end == Last
 		}
 	}

@@ -42,8 +42,9 @@ func inBucket(ctx context.Context, store *blob.Bucket, base, key string) ([]File
 		if err != nil {
 			return nil, fmt.Errorf("listing %s%s: %w", base, key, err)
 		}
-		// Objects of no size are the markers that some tools leave for folders.
-		if relative := strings.TrimPrefix(found.Key, root); found.Size > 0 && under(pattern, found.Key) && !hiddenBelow(relative) {
+		// Some tools mark a folder with an empty object.
+		marker := found.Size == 0 && (strings.HasSuffix(found.Key, "/") || strings.HasSuffix(found.Key, "$folder$"))
+		if relative := strings.TrimPrefix(found.Key, root); !marker && under(pattern, found.Key) && !hiddenBelow(relative) {
 			files = append(files, object(store, base, found.Key, found.Size).partitioned(relative))
 		}
 	}

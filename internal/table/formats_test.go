@@ -1,0 +1,132 @@
+package table
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var surveyColumns = strings.Fields("count id depth mass price site grazed day seen")
+
+// pyarrow and XlsxWriter wrote the files, all from one table; see testdata/generate.py.
+func TestEveryFormatGivesOneTable(t *testing.T) {
+	for _, labels := range [][]string{nil, {"count", "id", "depth", "mass", "site", "day"}} {
+		request := Request{Path: "testdata/table.csv", Columns: surveyColumns, Labels: labels}
+		want := mustRead(t, request)
+		for _, name := range strings.Fields("dictionary.parquet spark.parquet delta.parquet plain.parquet file.arrow stream.arrows shared.xlsx inline-1904.xlsx") {
+			request.Path = filepath.Join("testdata", name)
+			for i, got := range mustRead(t, request).Columns {
+				if fmt.Sprint(*got) != fmt.Sprint(*want.Columns[i]) {
+					t.Errorf("%s: got %.200s\nwant %.200s", name, fmt.Sprint(*got), fmt.Sprint(*want.Columns[i]))
+				}
+			}
+		}
+	}
+}
+
+func TestTypedColumns(t *testing.T) {
+	odd := func(name string) Request { return Request{Path: "testdata/odd.parquet", Columns: []string{name}} }
+	wantRefusal(t, odd("nested"), `"nested"|list`)
+	wantRefusal(t, odd("dose"), "row 1|stored as text")
+	wantRefusal(t, odd("ratio"), "row 2|infinite")
+	wantRefusal(t, Request{Path: "testdata/lz4.parquet", All: true}, "LZ4|snappy")
+	wantTable(t, odd("plot"), "plot:T=1|2")
+	request := odd("big")
+	request.Labels, request.Optional, request.NA = request.Columns, []string{"ratio"}, []string{"Inf"}
+	wantTable(t, request, "ratio:N=1|NA big:T=9007199254740993|9007199254740992")
+}
+
+func fixture(t testing.TB, name string) []byte {
+	t.Helper()
+	contents, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return contents
+}
+
+func TestTruncatedFilesAreRefused(t *testing.T) {
+	for _, name := range []string{"delta.parquet", "file.arrow", "stream.arrows", "shared.xlsx"} {
+		whole := fixture(t, name)
+		wantRefusal(t, holding(t, string(whole[:len(whole)*9/10]), Request{Columns: surveyColumns}), "d.csv|incomplete")
+	}
+}
+
+func TestDamagedPagesNeverPanic(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	request, refused := holding(t, "", Request{}), 0
+	for _, name := range []string{"plain.parquet", "dictionary.parquet", "delta.parquet"} {
+		for range 100 {
+			contents := fixture(t, name)
+			contents[5+random.IntN(len(contents)-5)] ^= 1 << random.IntN(8)
+			write(t, request.Path, string(contents))
+			table, err := Read(t.Context(), request)
+			if checkOutcome(t, table, err); err != nil {
+				refused++
+			}
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
+}
+
+// workbook packs the rows of each sheet, which are named S1, S2 and so on.
+func workbook(sheets ...string) string {
+	var list, links string
+	parts := map[string]string{"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.0&quot; days&quot;;[Red]0"/></numFmts>
+		<cellXfs><xf numFmtId="164"/><xf numFmtId="14"/><xf numFmtId="20"/></cellXfs></styleSheet>`}
+	for i, rows := range sheets {
+		list += fmt.Sprintf(`<sheet name="S%d" r:id="r%d"/>`, i+1, i)
+		links += fmt.Sprintf(`<Relationship Id="r%d" Type="x/worksheet" Target="/xl/%[1]d.xml"/>`, i)
+		parts[fmt.Sprintf("xl/%d.xml", i)] = "<worksheet><sheetData>" + rows + "</sheetData></worksheet>"
+	}
+	parts["xl/workbook.xml"] = "<workbook><sheets>" + list + "</sheets></workbook>"
+	parts["xl/_rels/workbook.xml.rels"] = `<Relationships><Relationship Type="x/styles" Target="styles.xml"/>` + links + "</Relationships>"
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for name, contents := range parts {
+		part, _ := archive.CreateHeader(&zip.FileHeader{Name: name})
+		fmt.Fprint(part, contents)
+	}
+	archive.Close()
+	return packed.String()
+}
+
+func sheetOf(cells ...string) string {
+	return `<row r="2"><c t="inlineStr"><is><r><t>a</t></r><rPh><t>guide</t></rPh></is></c></row><row>` + strings.Join(cells, "</row><row>") + "</row>"
+}
+
+func TestWorkbooks(t *testing.T) {
+	const one = `<c s="0"><f>2-1</f><v>1</v></c>`
+	a := Request{Columns: []string{"a"}}
+	wantTable(t, holding(t, workbook(sheetOf(one, `<c t="str"><v>2</v></c>`, `<c t="e"><v>#N/A</v></c>`)), a), "a:N=1|2|NA")
+	wantTable(t, holding(t, workbook(sheetOf(`<c s="1"><v>1</v></c>`, `<c s="1"><v>43831.5</v></c>`)), a), "a:D=1900-01-01|2020-01-01 12:00:00")
+	wantTable(t, holding(t, workbook(sheetOf(`<c s="2"><v>0.25</v></c>`)), a), "a:T=06:00:00")
+	wantTable(t, holding(t, workbook(sheetOf(`<c><v>1.234</v></c>`, `<c t="str"><v>2,5</v></c>`)), Request{Decimal: ","}), "a:N=1.234|2.5")
+	wantRefusal(t, holding(t, workbook(sheetOf(one, `<c t="e"><v>#DIV/0!</v></c>`)), a), "row 4|#DIV/0!")
+	wantRefusal(t, holding(t, workbook(sheetOf(one, `<c><f>A1</f></c>`)), a), "row 4|never calculated")
+
+	two := holding(t, workbook(sheetOf(one), sheetOf(one, one)), a)
+	wantRefusal(t, two, "S1, S2|data.sheet")
+	for _, two.Sheet = range []string{"s2", "2"} {
+		wantTable(t, two, "a:N=1|1")
+	}
+	two.Sheet = "S22"
+	wantRefusal(t, two, `did you mean "S2"`)
+}
+
+func FuzzSheet(f *testing.F) {
+	f.Add(sheetOf(`<c r="B3" s="1"><v>43831.5</v></c><c t="b"><v>1</v></c>`, `<c t="s"><v>0</v></c>`))
+	request := holding(f, "", Request{})
+	f.Fuzz(func(t *testing.T, rows string) {
+		write(t, request.Path, workbook(rows))
+		table, err := Read(t.Context(), request)
+		checkOutcome(t, table, err)
+	})
+}
