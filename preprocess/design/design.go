@@ -6,7 +6,7 @@ import "metrofit/internal/symbolic"
 
 // Design holds the rows in use. Every per-row slice has one entry for each of Rows.
 type Design struct {
-	// Rows are the positions in the table, from 0.
+	// Rows are the positions in the table, from 0, or -1 for an estimated step that has no row.
 	Rows []int32
 	// Response holds the index of the level for a text response. It is nil where new data have none.
 	Response []float64
@@ -46,6 +46,9 @@ type Gap struct {
 	Name string
 	// Row indexes the design's rows. It is -1 for a first step, which only lags see.
 	Row int
+	// Prior is the name under which a first step has its prior: its own, or count[1] for every series.
+	// It is empty in new data, where a gap without a row was estimated in the fit and Name is its variable in the draws.
+	Prior string
 	// Guess is interpolated from the neighbours. It stands in for the gap in Response, Lags and Columns.
 	Guess float64
 }

@@ -1,0 +1,222 @@
+package preprocess
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/table"
+)
+
+// separator joins the labels of several columns. It cannot be typed, so no two combinations look alike.
+const separator = "\x1f"
+
+// labelled is a column as the sorted labels that occur in it, and each row's index among them, or -1.
+type labelled struct {
+	labels []string
+	codes  []int32
+}
+
+// distinct sorts labels by value if all are numbers, and otherwise by code point.
+func distinct(column *table.Column) labelled {
+	if column.Kind != table.Text {
+		return enumerate(len(column.Numbers), func(row int) (float64, bool) { return column.Numbers[row], !column.Missing(row) },
+			func(value float64) string {
+				return (&table.Column{Kind: column.Kind, Numbers: []float64{value + 0}}).Label(0)
+			})
+	}
+	rank := make([]int32, len(column.Levels))
+	var present []int32
+	for _, code := range column.Codes {
+		if code >= 0 && rank[code] == 0 {
+			rank[code], present = 1, append(present, code)
+		}
+	}
+	values := make([]float64, len(column.Levels))
+	for _, code := range present {
+		var err error
+		if values[code], err = strconv.ParseFloat(column.Levels[code], 64); err != nil || !isFinite(values[code]) {
+			clear(values)
+			break
+		}
+	}
+	slices.SortFunc(present, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(values[a], values[b]), cmp.Compare(column.Levels[a], column.Levels[b]))
+	})
+	for i, code := range present {
+		rank[code] = int32(i)
+	}
+	return labelled{pick(column.Levels, present, ""), pick(rank, column.Codes, -1)}
+}
+
+func enumerate[K cmp.Ordered](rows int, at func(row int) (K, bool), label func(K) string) labelled {
+	rank := map[K]int32{}
+	for row := range rows {
+		if value, present := at(row); present {
+			rank[value] = 0
+		}
+	}
+	out := labelled{codes: slices.Repeat([]int32{-1}, rows)}
+	for i, value := range slices.Sorted(maps.Keys(rank)) {
+		rank[value], out.labels = int32(i), append(out.labels, label(value))
+	}
+	for row := range rows {
+		if value, present := at(row); present {
+			out.codes[row] = rank[value]
+		}
+	}
+	return out
+}
+
+// combine labels the pairs that occur.
+func combine(a, b labelled) labelled {
+	width := int64(len(b.labels))
+	return enumerate(len(a.codes), func(row int) (int64, bool) {
+		return int64(a.codes[row])*width + int64(b.codes[row]), a.codes[row] >= 0 && b.codes[row] >= 0
+	}, func(pair int64) string { return a.labels[pair/width] + separator + b.labels[pair%width] })
+}
+
+// levelSet is a fixed list of levels.
+type levelSet struct {
+	labels []string
+	index  map[string]int32
+}
+
+func newLevelSet(labels []string) *levelSet {
+	set := &levelSet{labels, make(map[string]int32, len(labels))}
+	for i, label := range labels {
+		set.index[label] = int32(i)
+	}
+	return set
+}
+
+// findID also takes 7.0 for 7, which is how a column of ids comes out of pandas once it has a missing value.
+func (s *levelSet) findID(label string) (int32, bool) {
+	if i, ok := s.index[label]; ok {
+		return i, true
+	}
+	whole, cut := strings.CutSuffix(label, ".0")
+	if _, err := strconv.Atoi(whole); err != nil {
+		return 0, false
+	}
+	if !cut {
+		whole += ".0"
+	}
+	i, ok := s.index[whole]
+	return i, ok
+}
+
+// find also takes another spelling of the same number or logical value.
+func (s *levelSet) find(label string) (int32, bool) {
+	if i, ok := s.index[label]; ok {
+		return i, true
+	}
+	wanted, ok := valueOf(label)
+	i := slices.IndexFunc(s.labels, func(level string) bool {
+		value, numeric := valueOf(level)
+		return ok && numeric && value == wanted
+	})
+	return int32(i), i >= 0
+}
+
+func (f *frame) knownLevels(name string) *levelSet {
+	return cmp.Or(f.sharedLevels[name], f.levels[name])
+}
+
+// encode gives each row in focus its level of a factor. The levels are learned unless they are known.
+// Declared levels that no row has are left out, unless all are wanted.
+func (f *frame) encode(name string, e expression, column *table.Column, all bool) (labelled, bool) {
+	found, set := distinct(column), f.knownLevels(name)
+	if set == nil {
+		f.levels[name] = f.learnLevels(name, e, found.labels, all)
+		set = f.levels[name]
+	}
+	const mostNamed = 5
+	recode, unseen := make([]int32, len(found.labels)), 0
+	for i := 0; i < len(recode) && unseen < mostNamed; i++ {
+		var ok bool
+		if recode[i], ok = set.find(found.labels[i]); ok {
+			continue
+		}
+		unseen++
+		cause := "which the model was not fitted to"
+		if f.learning {
+			cause = "which data.factors does not list"
+		}
+		f.refuseRow(f.rows[slices.Index(found.codes, int32(i))],
+			fault("%s has the level %q, %s", name, found.labels[i], cause).Fix("%s", problem.Suggest(found.labels[i], set.labels)))
+	}
+	if row := slices.Index(found.codes, -1); row >= 0 {
+		f.refuseRow(f.rows[row], fault("%s is missing", name).Fix("fill it in"))
+		return labelled{}, false
+	}
+	for row, code := range found.codes {
+		found.codes[row] = recode[code]
+	}
+	return labelled{set.labels, found.codes}, unseen == 0
+}
+
+func (f *frame) learnLevels(name string, e expression, present []string, all bool) *levelSet {
+	l, _ := f.program.leafOf(e.Node, 0)
+	order, _ := f.program.declared(l.column)
+	if len(order) == 0 {
+		return newLevelSet(present)
+	}
+	declared := newLevelSet(order)
+	if len(declared.index) < len(order) {
+		f.refuse(key{"data", "factors"}, fault("the levels of %s repeat", l.column).Fix("list each once"))
+	}
+	occurs := make([]bool, len(order))
+	for _, label := range present {
+		i, ok := declared.find(label)
+		if all || !ok {
+			return declared
+		}
+		occurs[i] = true
+	}
+	var labels []string
+	for i, label := range order {
+		if occurs[i] {
+			labels = append(labels, label)
+		} else {
+			f.note("no row used has the level %q of %s, so it is left out", label, name)
+		}
+	}
+	return newLevelSet(labels)
+}
+
+// groupKey keeps a grouping factor's levels apart from those of a term of the same name.
+func groupKey(name string) string { return separator + name }
+
+// encodeGroups gives each row in focus its group. Groups that the known levels lack follow them.
+func (f *frame) encodeGroups(g grouping, at key) (groups labelled, unseen int, ok bool) {
+	for i, node := range g.variables {
+		column := f.categories(expression{node, at})
+		if column == nil {
+			return groups, 0, false
+		}
+		if next := distinct(column); i == 0 {
+			groups = next
+		} else {
+			groups = combine(groups, next)
+		}
+	}
+	set := f.knownLevels(groupKey(g.name))
+	if set == nil {
+		f.levels[groupKey(g.name)] = &levelSet{labels: groups.labels}
+		return groups, 0, true
+	}
+	if set.index == nil {
+		set = newLevelSet(set.labels)
+	}
+	labels, recode := slices.Clip(set.labels), make([]int32, len(groups.labels))
+	for i, label := range groups.labels {
+		if recode[i], ok = set.findID(label); !ok {
+			recode[i], labels = int32(len(labels)), append(labels, label)
+		}
+	}
+	return labelled{labels, pick(recode, groups.codes, -1)}, len(labels) - len(set.labels), true
+}
