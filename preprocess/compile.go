@@ -138,7 +138,7 @@ func parseColumn(text, name string) expression {
 
 func (p *program) computed(e expression, purpose role) expression {
 	if e.Node != nil {
-		p.collect(e.Node, use{role: purpose, at: e.at, form: asNumber})
+		p.collect(e.Node, use{role: purpose, at: e.at, form: asValue})
 	}
 	return e
 }
@@ -190,7 +190,7 @@ func (p *program) setResponse(response expression) {
 		response.Node = response.Args[0]
 	}
 	p.response, p.responseName = response, response.String()
-	first := use{role: forResponse, at: response.at, form: asNumber}
+	first := use{role: forResponse, at: response.at, form: asValue}
 	if !p.computedResponse() {
 		first.form = p.formOf(response.Text)
 	}
@@ -261,7 +261,7 @@ func (p *program) compileTime() {
 		return
 	}
 	if p.Time != "" {
-		p.addUse(use{leaf: leaf{column: p.Time}, role: forTime, at: timeKey, form: asNumber})
+		p.addUse(use{leaf: leaf{column: p.Time}, role: forTime, at: timeKey, form: asValue})
 	}
 	for _, column := range p.Series {
 		p.addUse(use{leaf: leaf{column: column}, role: forTime, at: key{"data", "series"}, form: asLabel})

@@ -77,7 +77,7 @@ func Needs(recipe Recipe) (table.Request, error) {
 		default:
 			request.Columns = append(request.Columns, u.column)
 		}
-		computed[u.column] = computed[u.column] || u.form == asNumber
+		computed[u.column] = computed[u.column] || u.form == asValue
 		if u.form == asLabel {
 			request.Labels = append(request.Labels, u.column)
 		}

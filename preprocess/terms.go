@@ -92,10 +92,8 @@ func (p *program) addVariable(node *expr.Node, u use) int {
 		return index
 	}
 	v.roles |= u.role
-	if v.factor {
+	if u.form = asValue; v.factor {
 		u.form = asLabel
-	} else if v.basis != nil {
-		u.form = asNumber
 	}
 	for _, found := range p.collect(v.node, u) {
 		if name := found.String(); found.role == u.role && !slices.Contains(v.inputs, name) {

@@ -47,12 +47,13 @@ const (
 	forFitting = forTime<<1 - 1
 )
 
-// form is what a use asks of a column's values.
+// form is how a use wants its column read. A column is read as text if some use wants labels and none
+// wants values, so that the year in count ~ year + (1 | year) stays a number.
 type form int
 
 const (
 	asAnything form = iota
-	asNumber
+	asValue
 	asLabel
 )
 
@@ -78,7 +79,7 @@ func (p *program) formOf(column string) form {
 	if _, found := p.declared(column); found {
 		return asLabel
 	}
-	return asAnything
+	return asValue
 }
 
 // collect records the leaves of one whole expression, and returns them.
@@ -114,10 +115,10 @@ func (p *program) visit(node *expr.Node, u use) {
 		u.guarded, u.form = true, asAnything
 	case statisticOf(node) != nil:
 		if node.Text == "scale" {
-			u.form = asNumber
+			u.form = asValue
 			p.visit(node.Args[0], u)
 		}
-		u.shift, u.form = 0, asNumber
+		u.shift, u.form = 0, asValue
 		if u.role != forFilter {
 			u.role = forStatistic
 		}
@@ -128,7 +129,7 @@ func (p *program) visit(node *expr.Node, u use) {
 	case isComparison(node) && comparesText(node):
 		u.form = asAnything
 	default:
-		u.form = asNumber
+		u.form = asValue
 	}
 	for _, argument := range node.Args {
 		p.visit(argument, u)
