@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,21 +49,9 @@ func (f faulty) clearStage(ctx context.Context) error {
 	return f.store.clearStage(ctx)
 }
 
-// A mishap is told how many steps have passed since it struck. After a kill no change
-// succeeds, not even those that would tidy up.
-var mishaps = map[string]func(since int64, interrupt func()) error{
-	"kill": func(int64, func()) error { return errBroken },
-	"one failure": func(since int64, _ func()) error {
-		if since == 0 {
-			return errBroken
-		}
-		return nil
-	},
-	"interruption": func(_ int64, interrupt func()) error {
-		interrupt()
-		return nil
-	},
-}
+// mishaps says for how many steps each makes changes fail. After a kill none succeeds,
+// not even those that would tidy up. An interruption only ends the context.
+var mishaps = map[string]int64{"kill": math.MaxInt64, "one failure": 1, "interruption": 0}
 
 // strike runs a job with a mishap at one step, and says whether the job got that far.
 func (s site) strike(step int64, mishap string, job func(context.Context, *Destination) error) (struck bool, err error) {
@@ -70,8 +59,11 @@ func (s site) strike(step int64, mishap string, job func(context.Context, *Desti
 	defer interrupt()
 	var steps atomic.Int64
 	err = s.run(ctx, func() error {
-		if since := steps.Add(1) - 1 - step; since >= 0 {
-			return mishaps[mishap](since, interrupt)
+		switch since := steps.Add(1) - 1 - step; {
+		case since >= 0 && since < mishaps[mishap]:
+			return errBroken
+		case since == 0:
+			interrupt()
 		}
 		return nil
 	}, job)

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
 )
@@ -137,7 +138,7 @@ func (p *prefix) remove(ctx context.Context, name string) error {
 
 func (p *prefix) install(ctx context.Context, name string) error {
 	staged := stage + "/" + name
-	err := p.bucket.Copy(ctx, p.keyOf(name), p.keyOf(staged), nil)
+	err := p.bucket.Copy(ctx, p.keyOf(name), p.keyOf(staged), &blob.CopyOptions{BeforeCopy: escapeSpaces})
 	if err == nil {
 		return nil
 	}
@@ -150,6 +151,14 @@ func (p *prefix) install(ctx context.Context, name string) error {
 		err = p.bucket.Upload(ctx, p.keyOf(name), source, &blob.WriterOptions{ContentType: source.ContentType()})
 	}
 	return translate(ctx, err)
+}
+
+// escapeSpaces mends the name of a copy's source, whose spaces the library writes as plus signs.
+func escapeSpaces(as func(any) bool) error {
+	if request := new(s3.CopyObjectInput); as(&request) {
+		*request.CopySource = strings.ReplaceAll(*request.CopySource, "+", "%20")
+	}
+	return nil
 }
 
 func (*prefix) flush(context.Context) error { return nil }
