@@ -274,6 +274,13 @@ func (p *program) checkResponse() {
 			p.refuse(u.at, fault("the response %s is also a predictor", u.column).Fix("remove it, or write lag(%s)", u.column))
 		}
 	}
+	if slices.ContainsFunc(p.uses, p.lagsResponse) {
+		p.response.Walk(func(node *expr.Node) {
+			if statisticOf(node) != nil {
+				p.refuse(p.response.at, fault("a lagged response cannot be computed with %s", node).Fix("write its value as a number"))
+			}
+		})
+	}
 	if p.Missing == MissingEstimate && !slices.ContainsFunc(p.uses, p.lagsResponse) {
 		p.refuse(key{"data", "missing"}, fault("only a lagged response can be estimated, and the model has no lag(%s)", p.responseName).
 			Fix("use missing: drop"))

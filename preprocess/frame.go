@@ -28,6 +28,7 @@ type frame struct {
 	// columns hold size rows: the table's, followed by the steps that were added to it.
 	columns map[string]*table.Column
 	size    int
+	fates   []fate
 	line    *timeline
 	clock   *Clock
 	// gapOf indexes gaps by row, with -1 for no gap. It is nil if there can be none.
@@ -94,7 +95,7 @@ func (f *frame) bind() {
 		case c != nil:
 			used[u.column] = c
 		case !f.learning && f.program.mayLack(u):
-			used[u.column] = &table.Column{Name: u.column, Numbers: slices.Repeat([]float64{math.NaN()}, f.size)}
+			used[u.column] = f.blank(u.column)
 		case f.learning && slices.Equal(u.at, meanKey):
 			remedy := "give it a prior in model.priors"
 			if nearest, ok := problem.Nearest(u.column, slices.Concat(f.table.Header, f.program.Priors)); ok {
@@ -106,6 +107,14 @@ func (f *frame) bind() {
 		}
 	}
 	f.columns = used
+}
+
+// blank stands in for a response that new data lack.
+func (f *frame) blank(name string) *table.Column {
+	if f.plan.Columns[name] == Factor {
+		return &table.Column{Name: name, Kind: table.Text, Codes: slices.Repeat([]int32{-1}, f.size)}
+	}
+	return &table.Column{Name: name, Numbers: slices.Repeat([]float64{math.NaN()}, f.size)}
 }
 
 func (f *frame) refuseColumn(at key, name string) {

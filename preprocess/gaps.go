@@ -31,9 +31,6 @@ func (f *frame) computeLaggedResponse() {
 	if !p.computedResponse() || !slices.ContainsFunc(f.uses, func(u use) bool { return u.column == p.responseName }) {
 		return
 	}
-	if !f.learning {
-		f.statistics = f.plan.Statistics
-	}
 	column := &table.Column{Name: p.responseName, Numbers: make([]float64, f.size)}
 	copy(column.Numbers, f.compute(p.response))
 	for row, value := range column.Numbers {
@@ -51,7 +48,7 @@ func (f *frame) isGap(row int32) bool { return f.gapOf != nil && f.gapOf[row] >=
 
 // findGaps marks the unknown responses that can be estimated. It goes in time order,
 // because a step can be estimated only if those that it looks back to are known or estimated.
-func (f *frame) findGaps(fates []fate) {
+func (f *frame) findGaps() {
 	if !f.lagsResponse() {
 		return
 	}
@@ -70,15 +67,15 @@ func (f *frame) findGaps(fates []fate) {
 		case unknown && f.learning && f.line.opening(row):
 			if f.priorOf(row) != "" {
 				f.gapOf[row] = 0
-			} else if estimating && fates[row] == conditioned {
+			} else if estimating && f.fates[row] == conditioned {
 				f.note("%s is missing and has no prior, so it is not estimated and its series starts later", f.stepName(row, true))
 			}
-		case unknown && fates[row] == conditioned:
+		case unknown && f.fates[row] == conditioned:
 			f.refuseRow(row, fault("%s cannot be forecast, because the steps before it are not known", f.moment(row)).
 				Fix("start the series with %s whose %s is given", counted(f.line.reach, "row"), f.program.responseName))
-		case fates[row] != kept || !estimating:
+		case f.fates[row] != kept || !estimating:
 		case stranded && f.learning:
-			fates[row] = dropped
+			f.fates[row] = dropped
 		case unknown && !stranded:
 			f.gapOf[row] = 0
 		}
@@ -117,7 +114,7 @@ func (p *Plan) NamesFirstStep(name string) bool {
 }
 
 // nameGaps lists the gaps that matter to the rows in focus, and puts guesses in their place.
-func (f *frame) nameGaps(fates []fate) {
+func (f *frame) nameGaps() {
 	if f.gapOf == nil || !slices.Contains(f.gapOf, 0) {
 		return
 	}
@@ -135,12 +132,12 @@ func (f *frame) nameGaps(fates []fate) {
 	guessed := &table.Column{Name: response.Name, Numbers: slices.Clone(response.Numbers)}
 	guesses := f.line.interpolate(response.Numbers)
 	for _, row := range f.line.order {
-		if !f.isGap(row) || fates[row] != kept && !seen[row] {
+		if !f.isGap(row) || f.fates[row] != kept && !seen[row] {
 			f.gapOf[row] = -1
 			continue
 		}
 		gap := design.Gap{Name: cmp.Or(f.line.past[row].Gap, f.stepName(row, true)), Row: -1, Guess: guesses[row]}
-		if fates[row] == kept {
+		if f.fates[row] == kept {
 			gap.Row, _ = slices.BinarySearch(f.rows, row)
 		} else if f.learning {
 			gap.Prior = f.priorOf(row)
@@ -185,7 +182,7 @@ func (t *timeline) interpolate(values []float64) []float64 {
 }
 
 // storeHistory keeps what new data need to carry each series on: the lagged columns from
-// the last steps that end in a known or estimated response.
+// the last steps that end in a known or estimated response. Later rows that where left out are for new data to supply.
 func (f *frame) storeHistory() {
 	if f.line == nil {
 		return
@@ -205,6 +202,13 @@ func (f *frame) storeHistory() {
 			start--
 		}
 		rows, series := line.order[start:end], line.runs[id].Series
+		end = start
+		for len(rows) > 0 && f.fates[rows[len(rows)-1]] == filtered {
+			rows = rows[:len(rows)-1]
+		}
+		if len(rows) == 0 {
+			continue
+		}
 		series.Last = line.step[rows[len(rows)-1]]
 		for anchored && len(rows) > 1 && response.Missing(int(rows[len(rows)-1])) {
 			rows = rows[:len(rows)-1]
@@ -212,7 +216,7 @@ func (f *frame) storeHistory() {
 		for _, row := range rows[max(0, len(rows)-line.reach):] {
 			series.Steps = append(series.Steps, f.stepAt(row))
 		}
-		f.plan.History[id], end = series, start
+		f.plan.History[id] = series
 	}
 	f.plan.History = slices.DeleteFunc(f.plan.History, func(s Series) bool { return s.Steps == nil })
 }

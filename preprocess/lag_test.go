@@ -97,6 +97,12 @@ func TestForecast(t *testing.T) {
 	near(t, "lag", d.Lags[0].Values, math.Log(4), math.Log(4), math.Log(4))
 	same(t, "chain", d.Lags[0].Gap, []int32{1, -1, 0})
 
+	plan, _ = learn(t, Recipe{Formula: "n ~ lag(n)", Time: "year", Where: "year < 4"}, "year,n 1,1 2,2 3,4 4,8 5,9")
+	near(t, "held-out years", apply(t, plan, "year 4").Predictors[0].Columns[1], 4)
+
+	plan, _ = learn(t, Recipe{Formula: "f ~ lag(f)"}, "f a b a b")
+	near(t, "a lagged text response", apply(t, plan, "other 1").Predictors[0].Columns[1], 1)
+
 	plan, _ = learn(t, Recipe{Formula: "n ~ lag(n) + lag(f)"}, "n,f 1,a 2,b 4,a 3,b")
 	d = apply(t, plan, "n,f 7,a NA,a")
 	near(t, "in file order", d.Predictors[0].Columns[1], 3, 7)

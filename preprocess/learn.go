@@ -209,7 +209,7 @@ func (f *frame) buildResponse() []float64 {
 	f.plan.Response = Variable{Name: p.responseName, Kind: kindOf(column)}
 	response := column.Numbers
 	if f.hasCategories() {
-		levels, _ := f.encode(p.responseName, p.response, column, true)
+		levels := f.encode(p.responseName, p.response, column, true)
 		response = make([]float64, len(levels.codes))
 		for row, code := range levels.codes {
 			response[row] = float64(code)

@@ -59,6 +59,7 @@ func TestRefusals(t *testing.T) {
 		"k in the mean is neither":                   {Response: "y", Mean: "k * x"},
 		"(x - mean(x))":                              {Response: "y", Mean: "k * x", Priors: []string{"k"}, CenterAll: true},
 		"only data can":                              {Response: "y", Mean: "mean(k * x)", Priors: []string{"k"}},
+		"computed with mean(y)":                      {Formula: "I(y - mean(y)) ~ lag(I(y - mean(y)))"},
 		"only a lagged response":                     {Formula: "y ~ x", Missing: MissingEstimate},
 	} {
 		_, _, err := tryLearn(t, recipe, ponds)
@@ -290,4 +291,30 @@ func FuzzFormula(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSparseColumnsAreTheIndicators(t *testing.T) {
+	data := simulate(60, 20)
+	_, d, err := Learn(data, Recipe{Formula: "y ~ id + id:poly(x, 2, raw=TRUE)"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, id, x := d.Predictors[0], data.Column("id"), data.Column("x").Numbers
+	same(t, "sparse terms", len(p.Sparse), 3)
+	for k, column := range dense(p, 60)[1:] {
+		level, power, _ := strings.Cut(p.Coefficients[k+1], ":poly(x,2,raw=TRUE)")
+		want := make([]float64, 60)
+		for row := range want {
+			want[row] = truth("id"+id.Label(row) == level) * math.Pow(x[row], map[string]float64{"1": 1, "2": 2}[power])
+		}
+		near(t, p.Coefficients[k+1], column, want...)
+	}
+}
+
+func TestRowValues(t *testing.T) {
+	plan, d := learn(t, Recipe{Formula: "y ~ 1", Trials: "x + y", SE: "x", CensoredLeft: "y < 2", CensoredRight: `habitat == "bog"`}, ponds)
+	near(t, "trials", d.Trials, 2, 4, 7, 9)
+	near(t, "se", d.SE, 1, 2, 4, 5)
+	same(t, "censoring", d.Censoring, []design.Censoring{design.Left, design.Observed, design.Observed, design.Right})
+	near(t, "trials of new data", apply(t, plan, "x,y 3,4").Trials, 7)
 }

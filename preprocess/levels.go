@@ -128,7 +128,7 @@ func (f *frame) knownLevels(name string) *levelSet {
 
 // encode gives each row in focus its level of a factor. The levels are learned unless they are known.
 // Declared levels that no row has are left out, unless all are wanted.
-func (f *frame) encode(name string, e expression, column *table.Column, all bool) (labelled, bool) {
+func (f *frame) encode(name string, e expression, column *table.Column, all bool) labelled {
 	found, set := distinct(column), f.knownLevels(name)
 	if set == nil {
 		f.levels[name] = f.learnLevels(name, e, found.labels, all)
@@ -151,12 +151,12 @@ func (f *frame) encode(name string, e expression, column *table.Column, all bool
 	}
 	if row := slices.Index(found.codes, -1); row >= 0 {
 		f.refuseRow(f.rows[row], fault("%s is missing", name).Fix("fill it in"))
-		return labelled{}, false
+		return labelled{}
 	}
 	for row, code := range found.codes {
 		found.codes[row] = recode[code]
 	}
-	return labelled{set.labels, found.codes}, unseen == 0
+	return labelled{set.labels, found.codes}
 }
 
 func (f *frame) learnLevels(name string, e expression, present []string, all bool) *levelSet {

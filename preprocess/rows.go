@@ -34,39 +34,39 @@ func (f *frame) chooseRows(seriesColumns []string) {
 	all := countTo(f.size)
 	f.focus(all)
 	f.computeLaggedResponse()
-	fates := make([]fate, f.size)
-	f.setAside(fates)
+	f.fates = make([]fate, f.size)
+	f.setAside()
 	if f.learning {
-		f.filter(fates)
-		f.weigh(fates)
+		f.filter()
+		f.weigh()
 	}
 	if f.failed() {
 		return
 	}
-	f.findGaps(fates)
-	f.handleMissing(fates)
-	f.focus(slices.DeleteFunc(all, func(row int32) bool { return fates[row] != kept }))
-	f.nameGaps(fates)
-	f.countRows(fates)
+	f.findGaps()
+	f.handleMissing()
+	f.focus(slices.DeleteFunc(all, func(row int32) bool { return f.fates[row] != kept }))
+	f.nameGaps()
+	f.countRows()
 }
 
 func (f *frame) dropping() bool { return f.surveying || f.learning && f.program.Missing == MissingDrop }
 
 // setAside marks the rows that only serve as lags.
-func (f *frame) setAside(fates []fate) {
+func (f *frame) setAside() {
 	if f.line == nil {
 		return
 	}
 	for row := range int32(f.size) {
 		if _, old := f.line.past[row]; old {
-			fates[row] = recalled
+			f.fates[row] = recalled
 		} else if f.line.opening(row) {
-			fates[row] = conditioned
+			f.fates[row] = conditioned
 		}
 	}
 }
 
-func (f *frame) filter(fates []fate) {
+func (f *frame) filter() {
 	where := f.program.where
 	keep := f.compute(where)
 	if !f.checkCondition(where, keep) {
@@ -76,9 +76,9 @@ func (f *frame) filter(fates []fate) {
 	for row, value := range keep {
 		switch {
 		case value == 0, math.IsNaN(value) && row >= f.table.Rows:
-			fates[row] = filtered
-		case math.IsNaN(value) && fates[row] == kept:
-			fates[row], undecided = dropped, append(undecided, int32(row))
+			f.fates[row] = filtered
+		case math.IsNaN(value) && f.fates[row] == kept:
+			f.fates[row], undecided = dropped, append(undecided, int32(row))
 		}
 	}
 	if len(undecided) > 0 && !f.dropping() {
@@ -92,16 +92,16 @@ func (f *frame) checkCondition(e expression, values []float64) bool {
 		"must be true or false", "write a comparison, as in status == 1")
 }
 
-func (f *frame) weigh(fates []fate) {
+func (f *frame) weigh() {
 	for row, weight := range f.compute(f.program.weights) {
-		if weight == 0 && fates[row] == kept {
-			fates[row] = weightless
+		if weight == 0 && f.fates[row] == kept {
+			f.fates[row] = weightless
 		}
 	}
 }
 
 // handleMissing drops or refuses the rows that lack a value.
-func (f *frame) handleMissing(fates []fate) {
+func (f *frame) handleMissing() {
 	var needed []use
 	seen := make(map[leaf]int, len(f.uses))
 	for _, u := range f.uses {
@@ -115,7 +115,7 @@ func (f *frame) handleMissing(fates []fate) {
 		seen[u.leaf], needed = len(needed), append(needed, u)
 	}
 	lacking := make([][]int32, len(needed))
-	f.each(len(needed), func(i int) { lacking[i] = f.lacking(needed[i], fates) })
+	f.each(len(needed), func(i int) { lacking[i] = f.lacking(needed[i]) })
 	for i, rows := range lacking {
 		if len(rows) == 0 {
 			continue
@@ -126,13 +126,13 @@ func (f *frame) handleMissing(fates []fate) {
 			f.refuseRow(rows[0], f.missingValue(needed[i].leaf, rows))
 		}
 		for _, row := range rows {
-			fates[row] = dropped
+			f.fates[row] = dropped
 		}
 	}
 }
 
 // lacking lists the kept rows for which a leaf is missing and not estimated.
-func (f *frame) lacking(u use, fates []fate) (rows []int32) {
+func (f *frame) lacking(u use) (rows []int32) {
 	column := f.columns[u.column]
 	if u.shift == 0 && !slices.ContainsFunc(column.Numbers, math.IsNaN) && !slices.Contains(column.Codes, -1) {
 		return nil
@@ -143,7 +143,7 @@ func (f *frame) lacking(u use, fates []fate) (rows []int32) {
 		if u.shift > 0 {
 			source = f.line.back[u.shift][row]
 		}
-		if fates[row] == kept && (source < 0 || column.Missing(int(source)) && (!ofResponse || !f.isGap(source))) {
+		if f.fates[row] == kept && (source < 0 || column.Missing(int(source)) && (!ofResponse || !f.isGap(source))) {
 			rows = append(rows, row)
 		}
 	}
@@ -173,11 +173,11 @@ func (f *frame) missingValue(l leaf, rows []int32) problem.Problem {
 	return fault("%s is missing, because %s has %s%s", l, f.momentAt(row, f.line.step[row]-int64(l.shift)), lack, others(len(rows))).Fix("%s", remedy)
 }
 
-func (f *frame) countRows(fates []fate) {
+func (f *frame) countRows() {
 	var count [recalled + 1]int
 	if count[kept] = len(f.rows); len(f.rows) < f.size {
 		count[kept] = 0
-		for _, outcome := range fates {
+		for _, outcome := range f.fates {
 			count[outcome]++
 		}
 	}

@@ -110,7 +110,7 @@ func (f *frame) factorValues(v *variable, entry *Variable) values {
 	if column == nil {
 		return values{}
 	}
-	levels, _ := f.encode(v.name, e, column, false)
+	levels := f.encode(v.name, e, column, false)
 	if f.learning {
 		entry.Kind, entry.Levels = Factor, levels.labels
 	}
