@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-
 	"metrofit/internal/problem"
 	"metrofit/internal/table/columnar"
 )
@@ -37,11 +35,7 @@ func (l *loader) readFile(ctx context.Context) error {
 	case starts("PK\x03\x04"):
 		return l.readWorkbook(ctx, file)
 	case starts("\x1f\x8b"):
-		text, err := gzip.NewReader(file)
-		if err == nil {
-			err = l.readDelimited(ctx, text, file)
-		}
-		return l.damaged("gzip", err)
+		return l.damaged("gzip", l.readDelimited(ctx, file, true))
 	case starts("\xd0\xcf\x11\xe0"):
 		return l.refuse("this is an .xls workbook, or one with a password").Fix("save it as .xlsx or CSV, without a password")
 	case starts("FEA1\x00"):
@@ -49,7 +43,7 @@ func (l *loader) readFile(ctx context.Context) error {
 	case extension == ".parquet" || extension == ".arrow" || extension == ".feather" || extension == ".xlsx":
 		return l.damaged(extension[1:], errors.New("it does not start as one"))
 	}
-	return l.readDelimited(ctx, file, file)
+	return l.readDelimited(ctx, file, false)
 }
 
 // damaged blames the file for a decoder's error, unless the disk caused it.

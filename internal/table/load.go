@@ -145,8 +145,9 @@ func (l *loader) extend(more int64, share float64) error {
 	rows := l.table.Rows + int(more)
 	capacity := rows
 	if read := float64(l.bytesBefore) + share*float64(l.file.Size); read < float64(l.bytesInAll) {
-		// An odd first part must not claim the world, so the guess stops at a value for each byte.
-		guess := 1.1 * float64(rows) * float64(l.bytesInAll) / (read + 1)
+		// Room that is never written costs no memory, so the guess is generous.
+		// An odd first part could make it absurd, so it stops at a value for each byte.
+		guess := 1.25 * float64(rows) * float64(l.bytesInAll) / (read + 1)
 		capacity = int(min(guess, float64(l.bytesInAll)/float64(len(l.builders)+1)))
 	}
 	for _, b := range l.builders {

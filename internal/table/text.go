@@ -9,6 +9,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -30,10 +31,15 @@ type textFile struct {
 	parsers []*blockParser
 }
 
-// readDelimited reads text, which comes from file; the offset in that tells the progress.
-func (l *loader) readDelimited(ctx context.Context, text io.Reader, file *io.SectionReader) error {
-	buffered := bufio.NewReaderSize(text, int(min(l.file.Size, 64<<10)))
-	decoded := transform.NewReader(buffered, unicode.BOMOverride(cmp.Or(l.decoder, transform.Transformer(transform.Nop))))
+func (l *loader) readDelimited(ctx context.Context, file *io.SectionReader, gzipped bool) (err error) {
+	buffered := bufio.NewReaderSize(file, int(min(l.file.Size, 64<<10)))
+	var text io.Reader = buffered
+	if gzipped {
+		if text, err = gzip.NewReader(buffered); err != nil {
+			return err
+		}
+	}
+	decoded := transform.NewReader(text, unicode.BOMOverride(cmp.Or(l.decoder, transform.Transformer(transform.Nop))))
 	reader, err := delimited.NewReader(decoded, l.file.Size)
 	if err != nil {
 		return err
@@ -45,8 +51,8 @@ func (l *loader) readDelimited(ctx context.Context, text io.Reader, file *io.Sec
 	batch, err := reader.Next()
 	for len(batch) > 0 && ctx.Err() == nil && len(l.problems) < mostFaults {
 		offset, _ := file.Seek(0, io.SeekCurrent) // this seek cannot fail
-		current := batch
-		if fault := f.readBatch(current, float64(offset)/float64(file.Size()), func() { batch, err = reader.Next() }); fault != nil {
+		share := float64(offset-int64(buffered.Buffered())) / float64(file.Size())
+		if fault := f.readBatch(batch, share, func() { batch, err = reader.Next() }); fault != nil {
 			return fault
 		}
 	}

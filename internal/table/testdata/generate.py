@@ -25,15 +25,30 @@ def simulate() -> Any:
         "id": (pa.int64(), lambda: r.randint(0, 10**14)),
         "depth": (pa.float64(), lambda: round(r.gauss(0, 100), 6)),
         "mass": (pa.float32(), lambda: r.randint(-999, 999) / 8),
-        "price": (pa.decimal128(9, 2), lambda: decimal.Decimal(r.randint(-999, 9999)) / 100),
+        "price": (
+            pa.decimal128(9, 2),
+            lambda: decimal.Decimal(r.randint(-999, 9999)) / 100,
+        ),
         "site": (pa.string(), lambda: f"forêt, {r.randint(1, 40)}"),
         "grazed": (pa.bool_(), lambda: r.random() < 0.5),
-        "day": (pa.date32(), lambda: start.date() + datetime.timedelta(r.randint(0, 9999))),
-        "seen": (pa.timestamp("ms"), lambda: start + datetime.timedelta(0, r.randint(0, 10**9))),
+        "day": (
+            pa.date32(),
+            lambda: start.date() + datetime.timedelta(r.randint(0, 9999)),
+        ),
+        "seen": (
+            pa.timestamp("ms"),
+            lambda: start + datetime.timedelta(0, r.randint(0, 10**9)),
+        ),
     }
     return pa.table(
         {
-            name: pa.array([make() if name == "count" or r.random() > 0.1 else None for _ in range(ROWS)], kind)
+            name: pa.array(
+                [
+                    make() if name == "count" or r.random() > 0.1 else None
+                    for _ in range(ROWS)
+                ],
+                kind,
+            )
             for name, (kind, make) in makers.items()
         }
     )
@@ -43,7 +58,11 @@ def write_parquet(table: Any) -> None:
     """Covers each encoding, both page versions, and several pages and row groups."""
     forms: dict[str, dict[str, Any]] = {
         "dictionary": {"dictionary_pagesize_limit": 300},
-        "spark": {"compression": "gzip", "use_deprecated_int96_timestamps": True, "store_decimal_as_integer": True},
+        "spark": {
+            "compression": "gzip",
+            "use_deprecated_int96_timestamps": True,
+            "store_decimal_as_integer": True,
+        },
         "delta": {
             "compression": "zstd",
             "data_page_version": "2.0",
@@ -60,13 +79,29 @@ def write_parquet(table: Any) -> None:
         "plain": {
             "compression": "none",
             "use_dictionary": False,
-            "column_encoding": {"site": "DELTA_LENGTH_BYTE_ARRAY", "id": "DELTA_BINARY_PACKED"},
+            "column_encoding": {
+                "site": "DELTA_LENGTH_BYTE_ARRAY",
+                "id": "DELTA_BINARY_PACKED",
+            },
         },
     }
-    small = {"row_group_size": 200, "data_page_size": 300, "write_batch_size": 70, "write_statistics": False}
+    small = {
+        "row_group_size": 200,
+        "data_page_size": 300,
+        "write_batch_size": 70,
+        "write_statistics": False,
+    }
     for name, options in forms.items():
-        pa.parquet.write_table(table, f"{name}.parquet", store_schema=False, **small, **options)
-    odd = {"nested": [[1], [2]], "plot": ["1", "2"], "dose": ["0.5", "1"], "ratio": [1, float("inf")], "big": [2**53 + 1, 2**53]}
+        pa.parquet.write_table(
+            table, f"{name}.parquet", store_schema=False, **small, **options
+        )
+    odd = {
+        "nested": [[1], [2]],
+        "plot": ["1", "2"],
+        "dose": ["0.5", "1"],
+        "ratio": [1, float("inf")],
+        "big": [2**53 + 1, 2**53],
+    }
     pa.parquet.write_table(pa.table(odd), "odd.parquet", store_schema=False)
     pa.parquet.write_table(pa.table({"y": [1]}), "lz4.parquet", compression="lz4")
 
@@ -74,8 +109,14 @@ def write_parquet(table: Any) -> None:
 def write_arrow(table: Any) -> None:
     """Writes a compressed file with a dictionary, and a stream with string views."""
     site = table.column_names.index("site")
-    coded = table.set_column(site, "site", table["site"].dictionary_encode().cast(pa.dictionary(pa.uint8(), pa.string())))
-    with pa.ipc.new_file("file.arrow", coded.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as out:
+    coded = table.set_column(
+        site,
+        "site",
+        table["site"].dictionary_encode().cast(pa.dictionary(pa.uint8(), pa.string())),
+    )
+    with pa.ipc.new_file(
+        "file.arrow", coded.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
+    ) as out:
         out.write_table(coded, 200)
     views = table.set_column(site, "site", table["site"].cast(pa.string_view()))
     with pa.ipc.new_stream("stream.arrows", views.schema) as out:
@@ -84,7 +125,9 @@ def write_arrow(table: Any) -> None:
 
 def write_workbook(table: Any, name: str, options: dict[str, bool]) -> None:
     """Puts a sheet of notes first, and a title above the table."""
-    with xlsxwriter.Workbook(name, {"default_date_format": "dd/mm/yy", **options}) as book:
+    with xlsxwriter.Workbook(
+        name, {"default_date_format": "dd/mm/yy", **options}
+    ) as book:
         book.add_worksheet("Notes").write_column(0, 0, ["Simulated", "data"])
         sheet = book.add_worksheet("Survey")
         sheet.write(0, 0, "A title")
@@ -99,4 +142,6 @@ if __name__ == "__main__":
     write_parquet(simulated)
     write_arrow(simulated)
     write_workbook(simulated, "shared.xlsx", {})
-    write_workbook(simulated, "inline-1904.xlsx", {"constant_memory": True, "date_1904": True})
+    write_workbook(
+        simulated, "inline-1904.xlsx", {"constant_memory": True, "date_1904": True}
+    )
