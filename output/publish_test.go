@@ -230,6 +230,9 @@ func TestReadersNoticeChangedOutputs(t *testing.T) {
 	everySite(t, func(newSite func() site) {
 		s := newSite()
 		ctx := s.Context()
+		if must(must(s.open(nil).Current(ctx)).Intact(ctx)) {
+			s.Error("an absent result is intact")
+		}
 		check(s, s.do(func(ctx context.Context, d *Destination) error {
 			return d.Publish(ctx, []File{TableFile("draws.parquet", sample(0, 10))}, record)
 		}))

@@ -93,8 +93,11 @@ func (p *Published) open(ctx context.Context, name string) (io.ReadCloser, error
 	return p.from.store.open(ctx, name)
 }
 
-// Intact reports whether every output is as run.json describes it.
+// Intact reports whether there is a result and every output is as run.json describes it.
 func (p *Published) Intact(ctx context.Context) (bool, error) {
+	if p == nil {
+		return false, nil
+	}
 	for name, want := range p.Outputs {
 		file, err := p.open(ctx, name)
 		if err != nil {
