@@ -117,3 +117,21 @@ func Evaluate(n Node, data [][]float64, rows int) []float64 {
 	})
 	return values
 }
+
+// Cost estimates the nanoseconds that a point takes for each row, and apart from its rows.
+func (p *Program) Cost() (perRow, fixed float64) {
+	for _, s := range p.steps {
+		switch {
+		case s.kind != callStep || s.f == Square || s.f.binary != nil && s.f != pow:
+			perRow += 0.08
+		case s.f.unary != nil || s.f.binary != nil:
+			perRow += 0.6
+		default:
+			perRow += 20
+		}
+	}
+	return perRow + 0.2*float64(len(p.reductions)), 10 * float64(len(p.scalarSteps)+len(p.steps)+len(p.reductions))
+}
+
+// Passless reports whether Run has nothing to do.
+func (p *Program) Passless() bool { return len(p.outputs)+len(p.reductions) == 0 }

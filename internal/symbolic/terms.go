@@ -80,3 +80,8 @@ func distributed(a, b []Term) ([]Term, bool) {
 	}
 	return product, true
 }
+
+var whole = smooth(func(x float64) float64 { return x }, func(dst, x []float64) { copy(dst, x) }, func(_, _ Node) Node { return one })
+
+// Whole keeps Terms from expanding n, for when its terms are so large that they must cancel within each row.
+func Whole(n Node) Node { return whole.Of(n) }

@@ -1,0 +1,224 @@
+package mcmc
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"metrofit/internal/dense"
+	"metrofit/internal/vec"
+	"metrofit/mcmc/diagnose"
+)
+
+const (
+	// walkShare is the rate of random-walk moves beside a good independence proposal. They reach
+	// what the proposal misses, which chains that share it could not otherwise reveal.
+	walkShare = 1.0 / 32
+	// mostMixtureDim is the dimension up to which several components per mode can be learned.
+	mostMixtureDim = 16
+)
+
+// Warm learns the proposals, and returns about the iterations that an effective draw takes and the cost of one.
+// Effort counts the earlier attempts; each explores four times as long.
+func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float64) {
+	dim := s.target.Dim()
+	shapes := make([]*shape, len(s.modes))
+	for i, mode := range s.modes {
+		shapes[i] = shapeFromPrecision(mode.Point, mode.Curvature)
+	}
+	if effort > 0 {
+		for i, m := range s.kernel.metrics {
+			shapes[i] = m.shape
+		}
+	} else if len(s.modes) == 1 {
+		p := s.fromCurvature(ctx, shapes[0])
+		if p.trustworthy() && p.efficiency > s.jumpsPayAbove(p.proposal) || s.Only == Independence && dim > mostMixtureDim {
+			s.kernel = kernel{proposal: p.proposal, metrics: []*metric{newMetric(p.proposal[0].shape)}}
+			s.kernel.rates[Independence], s.kernel.rates[RandomWalk] = 1, walkShare
+			s.pilot = p
+			if s.Only == anyMove || s.Only == Independence {
+				return s.settleIn(ctx, 1/p.efficiency)
+			}
+		}
+	}
+	s.fromDraws(ctx, shapes, 1<<(2*effort))
+	return s.settleIn(ctx, s.choose(ctx, 1<<effort))
+}
+
+// jumpsPayAbove is the efficiency from which a longer warm-up would cost more than it could save.
+func (s *Sampler) jumpsPayAbove(proposal mixture) float64 {
+	return min(0.35, max(0.02, s.jumpCost(proposal)/(3*s.gradientCost())))
+}
+
+// fromCurvature makes an independence proposal without running a chain.
+func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) *pilot {
+	dim := s.target.Dim()
+	single := func(at *shape) mixture { return mixture{{at, 1, float64(8 + 4*dim)}} }
+	// Where points are cheap, more of them give a surer verdict on the tails.
+	count := int(min(max(1e5/s.jumpCost(single(laplace)), 192), 1000))
+	first := laplace
+	if s.bracketCost == 0 {
+		first = s.recentre(laplace, 12)
+	}
+	p := s.try(ctx, single(first), count)
+	if p.efficiency < 0.6 {
+		if second := s.try(ctx, single(s.recentre(first, 32)), count); second.efficiency > p.efficiency {
+			p = second
+		}
+	}
+	if p.efficiency < 0.6 && dim <= mostMixtureDim && p.efficiency*float64(count) > float64(10*dim) {
+		// A clearly skewed target may have a tail that so few points did not reach.
+		p = s.try(ctx, p.proposal.refit(p.points, p.weights, 1).defended([]*metric{newMetric(p.proposal[0].shape)}), 2*count)
+	}
+	return p
+}
+
+// fromDraws explores each mode with local moves, and fits a mixture to what they found.
+func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
+	dim := s.target.Dim()
+	lengths := []int{16, 32, 64}
+	if dim > mostMixtureDim {
+		lengths = []int{12, 40}
+	}
+	for i := range lengths {
+		lengths[i] *= stretch * max(1, 4/len(s.chains))
+	}
+	s.kernel = kernel{}
+	var fitted mixture
+	for i, from := range shapes {
+		m, w := s.explore(ctx, from, lengths)
+		local := s.seedMixture(m, w)
+		for _, c := range local {
+			c.weight *= math.Exp(s.modes[i].LogMass() - s.modes[0].LogMass())
+			fitted = append(fitted, c)
+		}
+		s.kernel.metrics = append(s.kernel.metrics, m)
+	}
+	fitted.normalize()
+	if dim > mostMixtureDim && len(shapes) == 1 {
+		s.pilot = s.try(ctx, fitted, 192)
+	} else {
+		s.pilot = s.improve(ctx, fitted, stretch)
+	}
+	s.kernel.proposal = s.pilot.proposal
+}
+
+// seedMixture spreads components over a window's points, more of them the more points there are.
+func (s *Sampler) seedMixture(m *metric, w window) mixture {
+	dim := len(m.centre)
+	if dim > mostMixtureDim {
+		return mixture{{m.shape, 1, float64(2 * dim)}}
+	}
+	count := min(max(w.count/(14*dim), 1), 8, max(1, 12/len(s.modes)))
+	narrow, z := dense.Identity(dim), make([]float64, dim)
+	vec.Affine(narrow.Data, narrow.Data, 0.7, 0)
+	var seeds mixture
+	for k := range count {
+		m.locate(z, w.points[(2*k+1)*w.count/(2*count)*dim:][:dim], make([]float64, dim))
+		seeds = append(seeds, component{m.compose(z, narrow), 1 / float64(count), float64(5 + dim)})
+	}
+	return seeds.refit(w.points, slices.Repeat([]float64{1 / float64(w.count)}, w.count), 8)
+}
+
+// improve refits a mixture to its own importance samples, while that helps.
+func (s *Sampler) improve(ctx context.Context, fitted mixture, stretch int) *pilot {
+	count := min(stretch, 8) * max(600, 40*len(fitted)*s.target.Dim())
+	best := s.try(ctx, fitted.defended(s.kernel.metrics), count)
+	for p, round := best, 0; round < 2+stretch/2 && best.efficiency < 0.55 && p.efficiency > 0 && ctx.Err() == nil; round++ {
+		// Capping the weights keeps one point from taking a component over.
+		limit := 2 / math.Sqrt(float64(len(p.weights)))
+		capped := slices.Clone(p.weights)
+		for i, weight := range capped {
+			capped[i] = min(weight, limit)
+		}
+		vec.Affine(capped, capped, 1/vec.Sum(capped), 0)
+		fitted = fitted.refit(p.points, capped, 3)
+		if p = s.try(ctx, fitted.defended(s.kernel.metrics), count); p.efficiency > 0.8*best.efficiency {
+			best = p
+		}
+	}
+	return best
+}
+
+// choose sets the rates by effective draws per unit of counted work, and returns the iterations per effective draw.
+func (s *Sampler) choose(ctx context.Context, stretch int) float64 {
+	k := &s.kernel
+	costs := s.moveCosts()
+	efficiency := [moveKinds]float64{Independence: s.pilot.efficiency}
+	if !s.pilot.trustworthy() {
+		efficiency[Independence] /= 3
+	}
+	best := Independence
+	for _, move := range []Move{RandomWalk, Hamiltonian} {
+		ceiling := map[Move]float64{RandomWalk: 0.3 / float64(s.target.Dim()), Hamiltonian: 1}[move]
+		if s.Only == move || s.Only == anyMove && len(s.modes) == 1 && ceiling/costs[move] > efficiency[best]/costs[best] {
+			efficiency[move] = min(ceiling, s.measure(ctx, move, stretch*int(max(40, 15/ceiling))))
+			if s.Only == move || efficiency[move]/costs[move] > efficiency[best]/costs[best] {
+				best = move
+			}
+		}
+	}
+	// The other kinds get a part of the work, since each reaches places that the best one may not.
+	k.rates = [moveKinds]float64{}
+	shares := [moveKinds]float64{Independence: 0.1, RandomWalk: 0.1, Hamiltonian: 0.25}
+	if s.target.Dim() > mostMixtureDim {
+		shares[RandomWalk] = 0.02
+		if s.pilot.efficiency < 0.02 {
+			shares[Independence] = 0
+		}
+	}
+	for move, share := range shares {
+		k.rates[move] = share * costs[best] / costs[move]
+	}
+	k.rates[best] = 1
+	return 1 / max(efficiency[best], 1e-3)
+}
+
+// measure returns the effective draws per move of one kind, in the slowest direction.
+func (s *Sampler) measure(ctx context.Context, move Move, length int) float64 {
+	only := s.kernel
+	only.rates = [moveKinds]float64{}
+	only.rates[move] = 1
+	dim, total := s.target.Dim(), length*len(s.chains)
+	draws := make([]float64, dim*total)
+	s.eachChain(float64(total)*s.moveCosts()[move], func(i int, c *chain) {
+		c.run(ctx, &only, length, 1, func(t int) {
+			for j, value := range c.point {
+				draws[j*total+i*length+t] = value
+			}
+		})
+	})
+	var sizes []float64
+	for column := range slices.Chunk(draws, total) {
+		if size := diagnose.ESS(column, len(s.chains)); size > 0 {
+			sizes = append(sizes, size)
+		}
+	}
+	if len(sizes) < dim {
+		return 0
+	}
+	// Among many short estimates the very least is mostly noise.
+	slices.Sort(sizes)
+	return sizes[dim/5] / float64(total)
+}
+
+// settleIn starts the chains far apart, over all modes, and runs them until that is forgotten.
+func (s *Sampler) settleIn(ctx context.Context, iterations float64) (_, cost float64) {
+	k := &s.kernel
+	for move, each := range s.moveCosts() {
+		if s.Only != anyMove && s.Only != Move(move) {
+			k.rates[move] = 0
+		}
+		cost += k.rates[move] * each
+	}
+	length := int(min(10*iterations, 2000)) + 6
+	s.eachChain(float64(length*len(s.chains))*cost, func(i int, c *chain) {
+		// A chain that has explored is already in a typical place, which a wide Gaussian draw may be far from.
+		if c.tried[Hamiltonian] == 0 || len(k.metrics) > 1 {
+			c.startNear(k.metrics[i%len(k.metrics)].shape, 1+1/math.Sqrt(float64(len(c.point))))
+		}
+		c.run(ctx, k, length, 1, func(int) {})
+		c.tried, c.accepted = [moveKinds]int{}, [moveKinds]int{}
+	})
+	return iterations, cost
+}

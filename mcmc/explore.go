@@ -1,0 +1,171 @@
+package mcmc
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"metrofit/internal/dense"
+	"metrofit/internal/vec"
+)
+
+// window holds the chains' points and gradients from a stretch of warm-up, chain after chain.
+type window struct {
+	points, gradients []float64
+	count             int
+}
+
+// explore learns a metric from local moves around one mode. It returns the points of the last window too.
+func (s *Sampler) explore(ctx context.Context, from *shape, lengths []int) (*metric, window) {
+	m := newMetric(from)
+	m.leap /= 4
+	for _, c := range s.chains {
+		c.startNear(from, 0.5)
+	}
+	var last window
+	for _, length := range lengths {
+		last = s.wander(ctx, m, length)
+		if ctx.Err() != nil {
+			break
+		}
+		m = s.learn(m, last)
+	}
+	s.wander(ctx, m, lengths[0])
+	return m, last
+}
+
+func newMetric(s *shape) *metric {
+	return &metric{shape: s, walk: 2.38 / math.Sqrt(float64(len(s.centre))), leap: math.Pi / 2, duration: math.Pi / 2}
+}
+
+// startNear puts the chain at a random possible point, spread times as wide as the shape.
+func (c *chain) startNear(s *shape, spread float64) {
+	for c.trial.logDensity = math.Inf(-1); math.IsInf(c.trial.logDensity, -1) && spread > 1e-20; spread /= 2 {
+		for i := range c.z {
+			c.z[i] = spread * c.rng.NormFloat64()
+		}
+		s.place(c.trial.point, c.z)
+		if c.estimate(&c.trial); c.trial.slack > 1 {
+			c.settle(&c.trial)
+		}
+	}
+	c.moveTo(c.trial)
+}
+
+// wander runs each chain with local moves while it tunes their sizes, then gives m the chains' average sizes.
+func (s *Sampler) wander(ctx context.Context, m *metric, length int) window {
+	const glideGoal, walkGoal = 0.8, 0.3
+	dim, chains := len(m.centre), float64(len(s.chains))
+	w := window{count: length * len(s.chains)}
+	w.points, w.gradients = make([]float64, w.count*dim), make([]float64, w.count*dim)
+	leaps, walks := make([]float64, len(s.chains)), make([]float64, len(s.chains))
+	s.eachChain(float64(w.count)*m.leaps()*s.gradientCost(), func(i int, c *chain) {
+		own := *m
+		for t := 0; t < length && ctx.Err() == nil; t++ {
+			rate, settled := 1.5/math.Sqrt(float64(t+2)), 0.0
+			if 2*t >= length {
+				settled = 1 / float64(length/2)
+			}
+			if own.walk *= math.Exp(-rate * walkGoal); c.walk(&own) {
+				own.walk *= math.Exp(rate)
+			}
+			// A wall rejects a trajectory however small its steps, so they shrink only so far.
+			own.leap = min(max(own.leap*math.Exp(rate*(c.glide(&own)-glideGoal)), 1e-3), 1.2*own.duration)
+			leaps[i], walks[i] = leaps[i]+settled*math.Log(own.leap), walks[i]+settled*math.Log(own.walk)
+			copy(w.points[(i*length+t)*dim:], c.point)
+			copy(w.gradients[(i*length+t)*dim:], c.gradient)
+		}
+	})
+	m.leap, m.walk = math.Exp(vec.Sum(leaps)/chains), math.Exp(vec.Sum(walks)/chains)
+	return w
+}
+
+// mostEigen is the dimension up to which an eigendecomposition costs less than a window of warm-up.
+const mostEigen = 200
+
+// learn fits a new metric to a window. With many points per dimension that is their covariance.
+// With few it is the geometric mean of that and the inverse covariance of the gradients, whose
+// errors cancel where the target is near Gaussian.
+func (s *Sampler) learn(old *metric, w window) *metric {
+	dim := len(old.centre)
+	z, forces := make([]float64, len(w.points)), make([]float64, len(w.points))
+	old.locate(z, w.points, forces)
+	mean, covariance := momentsOf(z, dim)
+	next, scale := *old, covariance
+	switch {
+	case dim > mostEigen:
+		scale = s.inverseCurvature(old.shape)
+	case w.count < 25*dim:
+		for from := 0; from < len(z); from += dim {
+			old.force(forces[from:from+dim], w.gradients[from:from+dim])
+		}
+		_, information := momentsOf(forces, dim)
+		scale = geometricMean(covariance, information)
+	}
+	next.shape = old.compose(mean, scale)
+	// A trajectory must be long enough to cross the direction that the metric underrates most.
+	widest := 1.0
+	for k := range dim {
+		column := make([]float64, dim)
+		for i, axis := range old.axes {
+			column[i] = axis[k]
+		}
+		widest = max(widest, quadratic(covariance, column)/quadratic(scale, column)/1.5)
+	}
+	next.duration = math.Pi / 2 * math.Sqrt(min(widest, 100))
+	return &next
+}
+
+func quadratic(m dense.Matrix, x []float64) float64 {
+	product := make([]float64, len(x))
+	m.Apply(product, x)
+	return dense.Dot(product, x)
+}
+
+// momentsOf takes whitened points, and shrinks their covariance a little toward the identity.
+func momentsOf(points []float64, dim int) (mean []float64, covariance dense.Matrix) {
+	const anchor = 0.5
+	count := float64(len(points) / dim)
+	mean, covariance = make([]float64, dim), dense.Identity(dim)
+	vec.Affine(covariance.Data, covariance.Data, anchor, 0)
+	for point := range slices.Chunk(points, dim) {
+		dense.AddScaled(mean, point, 1/count)
+		covariance.AddOuter(1, point)
+	}
+	covariance.AddOuter(-count, mean)
+	vec.Affine(covariance.Data, covariance.Data, 1/(count+anchor), 0)
+	return mean, covariance
+}
+
+// geometricMean solves S information S = covariance for S.
+func geometricMean(covariance, information dense.Matrix) dense.Matrix {
+	factor, damping := information.FactorDamped(0)
+	inner := factor.Transposed().Times(covariance).Times(factor.Matrix)
+	var eigen mat.EigenSym
+	if damping > 0 || !dense.Finite(inner.Data...) || !eigen.Factorize(mat.NewSymDense(inner.N, inner.Data), true) {
+		return covariance
+	}
+	half := dense.Matrix{N: inner.N, Data: eigen.RawQ().(*mat.Dense).RawMatrix().Data}.Transposed().Times(factor.Inverted())
+	for i, value := range eigen.Values(nil) {
+		vec.Affine(half.Row(i), half.Row(i), math.Pow(max(value, 1e-12), 0.25), 0)
+	}
+	return half.Transposed().Times(half)
+}
+
+// inverseCurvature inverts the average curvature at the chains' states, in a shape's z.
+func (s *Sampler) inverseCurvature(in *shape) dense.Matrix {
+	dim := len(in.centre)
+	total, one := dense.New(dim), dense.New(dim)
+	for _, c := range s.chains {
+		c.e.Curvature(c.point, c.pull, one)
+		vec.AddScaled(total.Data, one.Data, 1/float64(len(s.chains)))
+	}
+	axes := dense.Matrix{N: dim, Data: slices.Concat(in.axes...)}
+	factor, damping := axes.Times(total).Times(axes.Transposed()).FactorDamped(0)
+	if damping > 0 {
+		return dense.Identity(dim)
+	}
+	return factor.Inverse()
+}

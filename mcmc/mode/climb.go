@@ -1,0 +1,107 @@
+// Package mode finds the maxima of a target.
+package mode
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"metrofit/internal/dense"
+	"metrofit/mcmc"
+)
+
+// Peak is where a climb ended.
+type Peak struct {
+	mcmc.Mode
+	// Step is the next Newton step, and Decrement its squared length in standard deviations.
+	Step      []float64
+	Decrement float64
+	// Regular says that the curvature is positive definite.
+	Regular bool
+}
+
+const mostSteps = 200
+
+// Climb takes damped Newton steps until the decrement is below the tolerance or no step gains.
+// The result has the log density -Inf if the start is impossible.
+func Climb(ctx context.Context, e mcmc.Evaluator, start []float64, tolerance float64) Peak {
+	dim := len(start)
+	c := climber{e: e, gradient: make([]float64, dim), trial: make([]float64, dim)}
+	c.Point, c.Step, c.Curvature = slices.Clone(start), make([]float64, dim), dense.New(dim)
+	c.LogDensity = e.Curvature(c.Point, c.gradient, c.Curvature)
+	for steps, damping := 0, 0.0; !math.IsInf(c.LogDensity, -1); steps++ {
+		damping = c.aim(damping)
+		if damping > 0 && c.Decrement < tolerance {
+			damping = c.aim(0)
+		}
+		if c.Decrement < tolerance || steps == mostSteps || ctx.Err() != nil {
+			break
+		}
+		switch length := c.advance(); {
+		case length == 0 && (damping > 10 || c.Decrement < 1e-3):
+			c.aim(0)
+			return c.Peak
+		case length < 0.1:
+			damping = max(10*damping, 1e-4)
+		case damping < 1e-7:
+			damping = 0
+		default:
+			damping /= 100
+		}
+	}
+	return c.Peak
+}
+
+type climber struct {
+	Peak
+	e               mcmc.Evaluator
+	gradient, trial []float64
+}
+
+// aim sets the Newton step and returns the damping that it took.
+func (c *climber) aim(least float64) float64 {
+	for i, slope := range c.gradient {
+		if !dense.Finite(slope) {
+			c.gradient[i] = 0
+		}
+	}
+	factor, damping := c.Curvature.FactorDamped(least)
+	if damping > least && damping < math.Inf(1) {
+		// A matrix that is only just positive definite would give a wild step.
+		factor, damping = c.Curvature.FactorDamped(2 * damping)
+	}
+	copy(c.Step, c.gradient)
+	factor.Solve(c.Step)
+	c.Decrement, c.Regular = dense.Dot(c.Step, c.gradient), damping == 0
+	return damping
+}
+
+// advance moves along the step and returns the multiple of it that was taken.
+func (c *climber) advance() float64 {
+	var value [1]float64
+	gainAt := func(length float64) float64 {
+		copy(c.trial, c.Point)
+		dense.AddScaled(c.trial, c.Step, length)
+		c.e.LogDensities(c.trial, value[:])
+		return value[0] - c.LogDensity
+	}
+	length := 1.0
+	// Very near the top a gain is lost in rounding, and the full step is safe.
+	gain := gainAt(length)
+	for blind := c.Regular && c.Decrement < 1e-6 && gain > -1e-6; !blind && !(gain > 1e-4*length*c.Decrement); gain = gainAt(length) {
+		if length /= 4; length*c.Decrement < 1e-9 || length < 1e-30 {
+			return 0
+		}
+	}
+	// On an exponential's slope Newton's steps are far too short.
+	for length >= 1 && length < 1e3 && c.Decrement > 1 && gain > 0.6*c.Decrement {
+		further := gainAt(2 * length)
+		if !(further > gain) {
+			break
+		}
+		length, gain = 2*length, further
+	}
+	dense.AddScaled(c.Point, c.Step, length)
+	c.LogDensity = c.e.Curvature(c.Point, c.gradient, c.Curvature)
+	return length
+}

@@ -1,0 +1,177 @@
+package mode
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"metrofit/internal/dense"
+	"metrofit/internal/work"
+	"metrofit/mcmc"
+)
+
+// Search says where to look for maxima.
+type Search struct {
+	// Starts are climbed first; there is at least one.
+	Starts    [][]float64
+	Tolerance float64
+	// Scatter draws a coordinate of a random start, given its usual value.
+	Scatter func(rng *rand.Rand, coordinate int, usual float64) float64
+	// Tries is the number of random starts. More follow while they find something new.
+	Tries int
+	// Scan lists the coordinates along which to look out from the best maximum.
+	Scan []int
+}
+
+const (
+	mostTries = 256
+	// negligible is the log of the share of the mass below which a mode is left out.
+	negligible = -12
+)
+
+// Find returns the maxima that hold real mass, the heaviest first, or none if every start is impossible.
+// It does not depend on the user's seed, so that all seeds see the same modes.
+func Find(ctx context.Context, target mcmc.Target, search Search) []Peak {
+	f := finder{ctx: ctx, target: target, Search: search, rng: rand.New(rand.NewPCG(1, 1)), e: target.NewEvaluator()}
+	f.climb(search.Starts)
+	tries := search.Tries
+	if len(f.peaks) == 0 {
+		tries = max(tries, 16)
+	}
+	for done := 0; tries > 0 && done < mostTries && ctx.Err() == nil; tries = done {
+		news := f.climb(f.scattered(tries))
+		if len(f.peaks) > 0 {
+			news = f.climb(f.scanned()) || news
+		}
+		if done += tries; len(f.peaks) > 0 && (!news || done == tries && len(f.peaks) == 1 && f.hits > 2) {
+			break
+		}
+	}
+	return f.peaks
+}
+
+type finder struct {
+	Search
+	ctx    context.Context
+	target mcmc.Target
+	rng    *rand.Rand
+	e      mcmc.Evaluator
+	peaks  []Peak
+	// hits counts the climbs that ended at the heaviest peak.
+	hits int
+}
+
+// climb reports whether it found a new peak of real mass.
+func (f *finder) climb(starts [][]float64) (news bool) {
+	const share = 4
+	found := make([]Peak, len(starts))
+	work.Each((len(starts)+share-1)/share, func(job int) {
+		e := f.e
+		if job > 0 {
+			e = f.target.NewEvaluator()
+		}
+		for i := job * share; i < min((job+1)*share, len(starts)); i++ {
+			found[i] = Climb(f.ctx, e, starts[i], f.Tolerance)
+		}
+	})
+	for _, peak := range found {
+		news = f.add(peak) || news
+	}
+	return news
+}
+
+// weight ranks peaks. A climb that got stuck says nothing about mass, so it counts only by a clearly greater height.
+func weight(p, reference Peak) float64 {
+	if p.settled() && reference.settled() {
+		return p.LogMass() - reference.LogMass()
+	}
+	if gap := p.LogDensity - reference.LogDensity; p.settled() || gap > 1 {
+		return gap + 1
+	}
+	return math.Inf(-1)
+}
+
+func (p Peak) settled() bool { return p.Regular && p.Decrement < 0.1 }
+
+func (f *finder) add(peak Peak) bool {
+	if math.IsInf(peak.LogDensity, -1) {
+		return false
+	}
+	if i := slices.IndexFunc(f.peaks, func(known Peak) bool { return distance(known, peak.Point) < 1 }); i >= 0 {
+		if i == 0 {
+			f.hits++
+		}
+		if peak.LogDensity > f.peaks[i].LogDensity+1e-3 {
+			f.peaks[i] = peak
+		}
+		return false
+	}
+	if len(f.peaks) == 0 || weight(peak, f.peaks[0]) > 0 {
+		f.hits = 1
+		f.peaks = append([]Peak{peak}, slices.DeleteFunc(f.peaks, func(p Peak) bool { return weight(p, peak) < negligible })...)
+		return true
+	}
+	if weight(peak, f.peaks[0]) < negligible {
+		return false
+	}
+	f.peaks = append(f.peaks, peak)
+	slices.SortStableFunc(f.peaks[1:], func(a, b Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
+	return true
+}
+
+// distance is the squared number of a peak's standard deviations from it to a point.
+func distance(from Peak, point []float64) float64 {
+	offset, product := slices.Clone(point), make([]float64, len(point))
+	dense.AddScaled(offset, from.Point, -1)
+	from.Curvature.Apply(product, offset)
+	return math.Abs(dense.Dot(offset, product))
+}
+
+// scattered returns random starts, each the best of a few so that hopeless ones are rare.
+func (f *finder) scattered(count int) [][]float64 {
+	starts, usual := make([][]float64, count), f.Starts[0]
+	for i := range starts {
+		values := make([]float64, []int{3, 24}[i%2])
+		points := make([]float64, len(values)*len(usual))
+		for j := range points {
+			points[j] = f.Scatter(f.rng, j%len(usual), usual[j%len(usual)])
+		}
+		f.e.LogDensities(points, values)
+		starts[i] = points[slices.Index(values, slices.Max(values))*len(usual):][:len(usual)]
+	}
+	return starts
+}
+
+// scanned moves one coordinate of the best peak at a time, and returns the
+// highest other bumps on the way, among which a mirror image would be.
+func (f *finder) scanned() (starts [][]float64) {
+	best := f.peaks[0]
+	dim := len(best.Point)
+	count := min(max(int(5e4/f.target.Cost()), 96), 512)
+	points, values, positions := slices.Repeat(best.Point, count), make([]float64, count), make([]float64, count)
+	for _, k := range f.Scan {
+		for i := range positions {
+			positions[i] = f.Scatter(f.rng, k, f.Starts[0][k])
+		}
+		positions[0], positions[1] = best.Point[k], -best.Point[k]
+		slices.Sort(positions)
+		for i, position := range positions {
+			copy(points[i*dim:], best.Point)
+			points[i*dim+k] = position
+		}
+		f.e.LogDensities(points, values)
+		var bumps []int
+		for i, value := range values {
+			if positions[i] != best.Point[k] && value > values[max(i-1, 0)] && value >= values[min(i+1, count-1)] {
+				bumps = append(bumps, i)
+			}
+		}
+		slices.SortStableFunc(bumps, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
+		for _, i := range bumps[:min(len(bumps), 3)] {
+			starts = append(starts, slices.Clone(points[i*dim:][:dim]))
+		}
+	}
+	return starts
+}

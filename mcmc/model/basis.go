@@ -1,0 +1,58 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"metrofit/internal/dense"
+	"metrofit/internal/vec"
+	"metrofit/mcmc/model/likelihood"
+)
+
+// basis is the linear map from the coordinates that the likelihood takes to the fixed parameters.
+// It has an entry for each parameter that is not simply its own coordinate.
+type basis map[int]Combination
+
+// express rewrites a combination of parameters as one of coordinates.
+func (b basis) express(c Combination, dim int) Combination {
+	if len(b) == 0 {
+		return c
+	}
+	weights := make([]float64, dim)
+	for k, i := range c.Index {
+		if row, ok := b[i]; ok {
+			row.addTo(weights, c.Weight[k])
+		} else {
+			weights[i] += c.Weight[k]
+		}
+	}
+	return combinationOf(weights)
+}
+
+// wellConditioned is the least share of a column's square that may be its own. Unix times, or
+// powers of a calendar year, fall below it, and their curvature would lose all its digits.
+const wellConditioned = 1e-7
+
+// rotate makes a channel's dense columns nearly orthogonal, if they need it. Others stay in place, without a copy.
+func (b basis) rotate(channel *likelihood.Channel, rows int) {
+	const sample = 2048
+	size := len(channel.Index)
+	gram := dense.New(size)
+	var factor dense.Lower
+	for _, reach := range slices.Compact([]int{min(rows, sample), rows}) {
+		clear(gram.Data)
+		vec.Inner(gram.Data, size, channel.Columns, 0, channel.Columns, 0, reach)
+		factor, _ = gram.FactorDamped(1e-13)
+		if rows < size || factor.WeakestPivot(gram) > wellConditioned {
+			return
+		}
+	}
+	inverse := factor.Inverted()
+	vec.Affine(inverse.Data, inverse.Data, math.Sqrt(float64(rows)), 0)
+	rotated := make([]float64, size*rows)
+	vec.Combine(rotated, rows, channel.Columns, 0, rows, inverse.Data, size, size)
+	channel.Columns = slices.Collect(slices.Chunk(rotated, rows))
+	for k, row := range inverse.Transposed().Rows() {
+		b[channel.Index[k]] = Combination{channel.Index[k:], row[k:]}
+	}
+}

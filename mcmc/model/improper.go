@@ -1,0 +1,226 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"metrofit/internal/dense"
+	"metrofit/mcmc/mode"
+	"metrofit/mcmc/model/family"
+)
+
+// Improper says why a posterior has no finite mass, or a likelihood no maximum.
+type Improper struct {
+	// Parameters are those that the fault is about.
+	Parameters    []string
+	Cause, Remedy string
+}
+
+func (e *Improper) Error() string { return e.Cause + "; " + e.Remedy }
+
+func (p *Posterior) improper(parameters []int, remedy, format string, args ...any) error {
+	e := &Improper{Remedy: remedy}
+	for _, k := range parameters {
+		e.Parameters = append(e.Parameters, p.Parameters[k].Name)
+	}
+	const most = 8
+	names := strings.Join(e.Parameters[:min(most, len(parameters))], ", ")
+	if len(parameters) > most {
+		names += fmt.Sprintf(" and %d more", len(parameters)-most)
+	}
+	e.Cause = fmt.Sprintf(format, append([]any{names}, args...)...)
+	return e
+}
+
+// flatParameters lists the fixed parameters that no prior holds in place.
+func (p *Posterior) flatParameters() (flat []int) {
+	for k, b := range p.Beliefs[:p.Fixed] {
+		if p.Parameters[k].Role != Gap && !b.Constant() && (!b.Prior.Proper() || p.goal == MaximumLikelihood) {
+			flat = append(flat, k)
+		}
+	}
+	return flat
+}
+
+// CheckPriors finds the faults that follow from flat priors and the design alone.
+func (p *Posterior) CheckPriors() error {
+	flat := p.flatParameters()
+	coefficients := slices.DeleteFunc(slices.Clone(flat), func(k int) bool { return p.Parameters[k].Role != Coefficient })
+	for c := range p.Design.Predictors {
+		if err := p.checkRank(c, coefficients); err != nil {
+			return err
+		}
+	}
+	if p.goal != Sampling {
+		return nil
+	}
+	for _, k := range flat {
+		if p.Parameters[k].Role != Extra {
+			continue
+		}
+		if extra := p.extra(k); extra.NeedsProperPrior || extra.Kind == family.Spread && p.Count() < float64(len(coefficients)+2) {
+			return p.improper([]int{k}, "give it a proper prior, or leave it to the default",
+				"the posterior is improper: under a flat prior, these data set no upper limit on %s")
+		}
+	}
+	for _, f := range p.Factors {
+		for _, term := range f.Terms {
+			if !p.Beliefs[term.SD].Prior.Proper() && len(f.Levels) < 2+min(1, len(coefficients)) {
+				return p.improper([]int{term.SD}, "give it a proper prior, or leave it to the default",
+					"the posterior is improper: %s has a flat prior and only %d levels", len(f.Levels))
+			}
+		}
+	}
+	return nil
+}
+
+// checkRank looks for a combination of a predictor's flat coefficients that changes no row.
+func (p *Posterior) checkRank(c int, flat []int) error {
+	var index []int
+	for _, k := range p.Coefficients[c] {
+		if _, unsettled := p.Design.Predictors[c].Unsettled[slices.Index(p.Coefficients[c], k)]; slices.Contains(flat, k) && !unsettled {
+			index = append(index, k)
+		}
+	}
+	if len(index) == 0 {
+		return nil
+	}
+	rows := len(p.Design.Rows)
+	raw := &p.Model.channels[c]
+	gram := raw.Gram(p.Fixed, rows, nil).Block(index)
+	factor, _ := gram.FactorDamped(1e-15)
+	for i, k := range index {
+		if gram.At(i, i) == 0 {
+			return p.improper([]int{k}, "drop the term or give it a proper prior",
+				"nothing determines %s: its column is all zero (an empty cell or an absent level) and it has no prior")
+		}
+		if factor.At(i, i)*factor.At(i, i) > 1e-9*gram.At(i, i) {
+			continue
+		}
+		if involved := p.collinear(c, index[:i+1], gram, factor); involved != nil {
+			return p.improper(involved, "drop one of these terms or give them proper priors",
+				"the columns of %s are collinear (or outnumber the rows), so without priors nothing determines them")
+		}
+	}
+	return nil
+}
+
+// collinear tests whether the last column is a combination of those before it. It works from the
+// rows, since the Gram matrix alone cannot tell that from mere ill conditioning, such as a cubic in the year.
+func (p *Posterior) collinear(c int, index []int, gram dense.Matrix, factor dense.Lower) (involved []int) {
+	last, rows := len(index)-1, len(p.Design.Rows)
+	channel := p.Model.channels[c]
+	channel.Offset = nil
+	leading := make([]int, last)
+	for i := range leading {
+		leading[i] = i
+	}
+	earlier := dense.Lower{Matrix: factor.Block(leading)}
+	null := make([]float64, p.Fixed)
+	null[index[last]] = 1
+	residual := channel.Values(null, rows)
+	for range 3 {
+		slope, step := channel.Transposed(p.Fixed, residual), make([]float64, last)
+		for i := range step {
+			step[i] = slope[index[i]]
+		}
+		earlier.Solve(step)
+		Combination{index[:last], step}.addTo(null, -1)
+		residual = channel.Values(null, rows)
+	}
+	if dense.Dot(residual, residual) > 1e-24*gram.At(last, last) {
+		return nil
+	}
+	for i, k := range index {
+		if null[k]*null[k]*gram.At(i, i) > 1e-12*gram.At(last, last) {
+			involved = append(involved, k)
+		}
+	}
+	return involved
+}
+
+// CheckPeak finds the faults that show at the mode: a spread that collapses, or a direction in
+// which the density never falls.
+func (p *Posterior) CheckPeak(peak mode.Peak) error {
+	e, values := p.newEvaluator(), make([]float64, p.Fixed)
+	e.Constrain(peak.Point, values)
+	for k, parameter := range p.Parameters[:p.Fixed] {
+		if parameter.Role == Extra && !p.Beliefs[k].Constant() && p.collapsed(k, values[k]) {
+			return p.improper([]int{k}, "check that the response is not constant or derived from the predictors, or fix the parameter with constant(...)",
+				"the model fits the data perfectly, so %s has no proper estimate")
+		}
+	}
+	flat := p.flatParameters()
+	if len(flat) == 0 {
+		return nil
+	}
+	directions := [][]float64{peak.Step}
+	factor, _ := peak.Curvature.FactorDamped(0)
+	for _, k := range flat {
+		alone := make([]float64, p.Fixed)
+		p.basis.express(only(k), p.Fixed).addTo(alone, 1)
+		together := slices.Clone(alone)
+		factor.Solve(together)
+		directions = append(directions, alone, together)
+	}
+	for _, direction := range directions {
+		if escaping := p.escapes(e, peak, direction, flat); escaping != nil {
+			return p.improper(escaping, "give them proper priors, such as the defaults, or drop the terms",
+				"the data set no limit on %s, and no prior does: the likely cause is separation, or a level whose responses are all alike")
+		}
+	}
+	return nil
+}
+
+func (p *Posterior) collapsed(k int, value float64) bool {
+	switch extra := p.extra(k); {
+	case extra.Kind == family.Spread && p.Family.LogScale:
+		return value < 1e-13
+	case extra.Kind == family.Spread:
+		return value < 1e-13*firstPositive(momentsOf(p.Design.Response, nil).rms, 1)
+	default:
+		return extra.Kind == family.Precision && !extra.NeedsProperPrior && value > 1e11
+	}
+}
+
+// escapes returns the flat parameters that move along a direction, if the density levels off that way.
+func (p *Posterior) escapes(e *evaluator, peak mode.Peak, direction []float64, flat []int) (moving []int) {
+	// A plateau further down than this holds no mass within any range that a number can express.
+	const depth = 70
+	dim := p.Fixed
+	product := make([]float64, dim)
+	peak.Curvature.Apply(product, direction)
+	sd := 1 / math.Sqrt(math.Abs(dense.Dot(product, direction)))
+	if !dense.Finite(sd) {
+		sd = 1
+	}
+	points, heights := slices.Repeat(peak.Point, 4), make([]float64, 4)
+	for i, distance := range []float64{30, 300, -30, -300} {
+		dense.AddScaled(points[i*dim:][:dim], direction, distance*sd)
+	}
+	e.LogDensities(points, heights)
+	for i := 0; i < len(heights); i += 2 {
+		limit := peak.LogDensity - depth
+		if p.goal != Sampling {
+			limit = peak.LogDensity - 0.1
+		}
+		if !(heights[i] > limit && heights[i+1] > heights[i]-0.5) {
+			continue
+		}
+		here, there := make([]float64, dim), make([]float64, dim)
+		e.Constrain(peak.Point, here)
+		e.Constrain(points[(i+1)*dim:][:dim], there)
+		for _, k := range flat {
+			typical := firstPositive(p.defaults.Beliefs[k].spread(p.Parameters[k].Range), math.Abs(here[k]), 1)
+			if p.Parameters[k].Role != Extra && math.Abs(there[k]-here[k]) > 10*typical {
+				moving = append(moving, k)
+			}
+		}
+		if moving != nil {
+			return moving
+		}
+	}
+	return nil
+}

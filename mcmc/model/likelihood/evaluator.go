@@ -1,0 +1,186 @@
+package likelihood
+
+import (
+	"metrofit/internal/dense"
+	sym "metrofit/internal/symbolic"
+	"metrofit/internal/vec"
+	"metrofit/internal/work"
+)
+
+// Batch is the most points that share one pass over the data.
+const Batch = 8 * vec.BlockPoints
+
+// Rows are split into chunks by their number alone and added up in order, so that the
+// number of threads never changes a sum.
+const (
+	leastChunk = 16 * sym.Tile
+	mostChunks = 64
+	// mostChunkCells bounds the memory of all chunks' curvature matrices.
+	mostChunkCells = 1 << 23
+	// sharedRows is the number of rows times points from which other cores are worth waking.
+	sharedRows = 1 << 16
+)
+
+// Evaluator is one goroutine's working memory. Once warm it allocates nothing.
+type Evaluator struct {
+	// Shifts, where set, holds for each channel a column to add to it, or nil.
+	Shifts [][]float64
+
+	dim, rows int
+	parts     []*partState
+	chunks    []*chunk
+	runChunk  func(int)
+
+	// The pass in progress.
+	kind    pass
+	points  []float64
+	capture *Capture
+}
+
+// Capture receives what each row contributes: the terms of its log density that depend on
+// the channels, and their slope in each channel.
+type Capture struct {
+	Density []float64
+	Slopes  [][]float64
+}
+
+type partState struct {
+	*compiledPart
+	ready [passes]*sym.Program
+	// registers has an entry for each point of a batch, and weights for each channel.
+	registers [passes][][]float64
+	weights   [][]float64
+	chunks    []*chunk
+	sums      []float64
+}
+
+// NewEvaluator returns working memory for one goroutine.
+func (l *Likelihood) NewEvaluator() *Evaluator {
+	e := &Evaluator{dim: l.dim}
+	e.runChunk = func(i int) { e.chunks[i].run(e) }
+	count := max(2, min(mostChunks, mostChunkCells/max(1, l.dim*l.dim)))
+	for _, p := range l.parts {
+		state := &partState{compiledPart: p, sums: make([]float64, sumCount(p, curvaturePass))}
+		for _, c := range p.Channels {
+			state.weights = append(state.weights, make([]float64, Batch*len(c.Index)))
+		}
+		size := max(leastChunk, (p.Rows/count+sym.Tile)&^(sym.Tile-1))
+		for from := 0; from < p.Rows; from += size {
+			state.chunks = append(state.chunks, &chunk{part: state, from: from, to: min(from+size, p.Rows)})
+		}
+		if len(p.Channels) == 0 && p.program(valuePass).Passless() {
+			state.chunks = nil
+		} else {
+			e.rows += p.Rows
+		}
+		e.parts, e.chunks = append(e.parts, state), append(e.chunks, state.chunks...)
+	}
+	return e
+}
+
+func sumCount(p *compiledPart, kind pass) int {
+	n := len(p.scalars)
+	return [passes]int{1, 1 + n, 1 + n, 1 + n + n*(n+1)/2}[kind]
+}
+
+// run makes one pass for up to Batch points.
+func (e *Evaluator) run(kind pass, points []float64) {
+	e.kind, e.points = kind, points
+	count := len(points) / e.dim
+	for _, p := range e.parts {
+		if p.ready[kind] == nil {
+			p.ready[kind] = p.program(kind)
+		}
+		for len(p.registers[kind]) < count {
+			p.registers[kind] = append(p.registers[kind], p.ready[kind].NewRegisters())
+		}
+		for i := range count {
+			p.ready[kind].Prepare(p.registers[kind][i], points[i*e.dim:])
+		}
+		for c := range p.Channels {
+			p.Channels[c].gather(p.weights[c], points, e.dim)
+		}
+	}
+	effort := e.rows * count
+	if kind == curvaturePass {
+		effort *= 1 + e.dim/2
+	}
+	if effort >= sharedRows {
+		work.Each(len(e.chunks), e.runChunk)
+		return
+	}
+	for _, c := range e.chunks {
+		c.run(e)
+	}
+}
+
+// Values sets out[i] to the log likelihood at the i-th of the points, which lie one after another.
+func (e *Evaluator) Values(points, out []float64) {
+	clear(out)
+	for first := 0; first < len(out); first += Batch {
+		batch := out[first:min(first+Batch, len(out))]
+		e.run(valuePass, points[first*e.dim:][:len(batch)*e.dim])
+		for _, p := range e.parts {
+			for i := range batch {
+				p.ready[valuePass].AddBases(batch[i:], p.registers[valuePass][i])
+			}
+			for _, c := range p.chunks {
+				dense.AddScaled(batch, c.sums, 1)
+			}
+		}
+	}
+}
+
+// Gradient returns the log likelihood and sets its gradient. It also fills capture, unless that is nil.
+func (e *Evaluator) Gradient(point, gradient []float64, capture *Capture) float64 {
+	e.capture = capture
+	if capture != nil {
+		return e.differentiate(capturePass, point, gradient)
+	}
+	return e.differentiate(gradientPass, point, gradient)
+}
+
+func (e *Evaluator) differentiate(kind pass, point, gradient []float64) (value float64) {
+	e.run(kind, point)
+	clear(gradient)
+	for _, p := range e.parts {
+		sums := p.sums[:sumCount(p.compiledPart, kind)]
+		clear(sums)
+		p.ready[kind].AddBases(sums, p.registers[kind][0])
+		for _, c := range p.chunks {
+			dense.AddScaled(sums, c.sums, 1)
+			dense.AddScaled(gradient, c.gradient, 1)
+		}
+		value += sums[0]
+		for k, s := range p.scalars {
+			gradient[s] += sums[1+k]
+		}
+	}
+	return value
+}
+
+// Curvature is Gradient, and also sets minus the matrix of second derivatives.
+func (e *Evaluator) Curvature(point, gradient []float64, curvature dense.Matrix) float64 {
+	value := e.differentiate(curvaturePass, point, gradient)
+	clear(curvature.Data)
+	for _, c := range e.chunks {
+		vec.Add(curvature.Data, curvature.Data, c.half.Data)
+	}
+	for _, p := range e.parts {
+		second := p.sums[1+len(p.scalars):]
+		for k, s := range p.scalars {
+			for l, other := range p.scalars[:k] {
+				curvature.Row(s)[other] += second[l]
+			}
+			curvature.Row(s)[s] += second[k] / 2
+			second = second[k+1:]
+		}
+	}
+	for i := range e.dim {
+		for j := range i + 1 {
+			total := -curvature.At(i, j) - curvature.At(j, i)
+			curvature.Row(i)[j], curvature.Row(j)[i] = total, total
+		}
+	}
+	return value
+}

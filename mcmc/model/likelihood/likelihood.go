@@ -1,0 +1,112 @@
+package likelihood
+
+import (
+	"sync"
+
+	sym "metrofit/internal/symbolic"
+)
+
+// Likelihood is a sum of parts. It is safe to share; each goroutine takes an Evaluator.
+type Likelihood struct {
+	dim   int
+	parts []*compiledPart
+}
+
+// pass is what one reading of the data computes.
+type pass int
+
+const (
+	valuePass pass = iota
+	gradientPass
+	// capturePass is a gradientPass that also gives each row's log density.
+	capturePass
+	curvaturePass
+	passes
+)
+
+// compiledPart compiles each pass when it is first needed.
+//
+// A program's sums are the log density, its slope in each scalar, and its second derivative in each
+// pair of scalars. Its outputs are the slope in each channel, and then either the rows' densities
+// or, for each channel, the second derivatives in it and each channel up to it, and in it and each scalar.
+type compiledPart struct {
+	Part
+	scalars []int
+
+	compiling sync.Mutex
+	data      sym.Dataset
+	programs  [passes]*sym.Program
+}
+
+// New returns the sum of the parts, over dim parameters.
+func New(dim int, parts ...Part) *Likelihood {
+	l := &Likelihood{dim: dim}
+	for _, p := range parts {
+		l.parts = append(l.parts, &compiledPart{
+			Part: p, scalars: p.Density.Leaves(sym.ScalarInput), data: sym.Dataset{Columns: p.Data, Rows: p.Rows},
+		})
+	}
+	return l
+}
+
+func (p *compiledPart) program(kind pass) *sym.Program {
+	p.compiling.Lock()
+	defer p.compiling.Unlock()
+	if p.programs[kind] == nil {
+		outputs, sums := p.expressions(kind)
+		p.programs[kind] = sym.Compile(&p.data, outputs, sums)
+	}
+	return p.programs[kind]
+}
+
+func (p *compiledPart) expressions(kind pass) (outputs, sums []sym.Node) {
+	sums = []sym.Node{p.Density}
+	if kind == valuePass {
+		return nil, sums
+	}
+	derive := sym.Derive
+	if p.Guarded {
+		derive = sym.DeriveGuarded
+	}
+	for c := range p.Channels {
+		outputs = append(outputs, derive(p.Density, sym.Row(c)))
+	}
+	for _, s := range p.scalars {
+		sums = append(sums, derive(p.Density, sym.Scalar(s)))
+	}
+	if kind == capturePass {
+		varying, _ := split(sym.Terms(p.Density), usesRows)
+		outputs = append(outputs, sym.Total(varying))
+	}
+	if kind != curvaturePass {
+		return outputs, sums
+	}
+	for c := range p.Channels {
+		for other := range c + 1 {
+			outputs = append(outputs, derive(outputs[c], sym.Row(other)))
+		}
+		for _, s := range p.scalars {
+			outputs = append(outputs, derive(outputs[c], sym.Scalar(s)))
+		}
+	}
+	for k := range p.scalars {
+		for _, s := range p.scalars[:k+1] {
+			sums = append(sums, derive(sums[1+k], sym.Scalar(s)))
+		}
+	}
+	return outputs, sums
+}
+
+// Cost estimates the nanoseconds that one point takes in a batch. It is counted, never timed,
+// so that choices made with it are the same on every run.
+func (l *Likelihood) Cost() float64 {
+	total := 0.0
+	for _, p := range l.parts {
+		perRow, fixed := p.program(valuePass).Cost()
+		for _, c := range p.Channels {
+			perRow += 0.03*float64(len(c.Columns)) + 0.7*float64(len(c.Sparse))
+		}
+		total += fixed + perRow*float64(p.Rows)
+	}
+	return total
+}

@@ -1,0 +1,92 @@
+// Package likelihood sums a log density over rows, for many points in one pass over the
+// data, and with its derivatives. It knows nothing of families: its shortcuts follow from
+// the form of the expression.
+package likelihood
+
+import (
+	"slices"
+
+	sym "metrofit/internal/symbolic"
+	"metrofit/preprocess/design"
+)
+
+// Part is a set of rows that share one expression for their log density. In it, sym.Row(c)
+// is Channels[c], sym.Data(i) is Data[i] and sym.Scalar(k) is parameter k.
+type Part struct {
+	Channels []Channel
+	Data     [][]float64
+	Rows     int
+	Density  sym.Node
+	// Guarded asks for derivatives that hold at the edge of a curve's domain.
+	Guarded bool
+	// First is where the part's rows start in an evaluator's Shifts and in a Capture.
+	First int
+}
+
+// Take returns the part with only the given rows.
+func (p Part) Take(rows []int32) Part {
+	taken := Part{Data: takeAll(p.Data, rows), Rows: len(rows), Density: p.Density, Guarded: p.Guarded}
+	for _, c := range p.Channels {
+		channel := Channel{Columns: takeAll(c.Columns, rows), Index: c.Index, Offset: Take(c.Offset, rows)}
+		for _, s := range c.Sparse {
+			channel.Sparse = append(channel.Sparse, design.Sparse{Coefficient: Take(s.Coefficient, rows), Values: Take(s.Values, rows)})
+		}
+		taken.Channels = append(taken.Channels, channel)
+	}
+	return taken
+}
+
+// Take returns the given rows of a column, or nil for a nil column.
+func Take[T any](column []T, rows []int32) []T {
+	if column == nil {
+		return nil
+	}
+	taken := make([]T, len(rows))
+	for i, row := range rows {
+		taken[i] = column[row]
+	}
+	return taken
+}
+
+func takeAll(columns [][]float64, rows []int32) [][]float64 {
+	taken := make([][]float64, len(columns))
+	for k, column := range columns {
+		taken[k] = Take(column, rows)
+	}
+	return taken
+}
+
+// with returns the part with one more column of data, and the node for it.
+func (p Part) with(column []float64) (Part, sym.Node) {
+	p.Data = append(slices.Clip(p.Data), column)
+	return p, sym.Data(len(p.Data) - 1)
+}
+
+// terms expands the density, with weights that are the same in every row made constant.
+func (p Part) terms() []sym.Term {
+	data := sym.Dataset{Columns: p.Data, Rows: p.Rows}
+	terms := sym.Terms(p.Density)
+	for i, term := range terms {
+		if !usesRows(term) {
+			continue
+		}
+		if weight, uniform := data.Uniform(term.Weight); uniform {
+			terms[i].Weight = sym.Const(weight)
+		}
+	}
+	return terms
+}
+
+func usesRows(t sym.Term) bool { return t.Core.Uses()&sym.RowInput != 0 }
+
+// split separates the terms that hold from the rest.
+func split(terms []sym.Term, holds func(sym.Term) bool) (chosen, rest []sym.Term) {
+	for _, t := range terms {
+		if holds(t) {
+			chosen = append(chosen, t)
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	return chosen, rest
+}

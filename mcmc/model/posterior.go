@@ -1,0 +1,143 @@
+package model
+
+import (
+	"slices"
+
+	sym "metrofit/internal/symbolic"
+	"metrofit/internal/vec"
+	"metrofit/mcmc/model/likelihood"
+)
+
+// Goal says which density a Posterior stands for.
+type Goal int
+
+// The goals. Both kinds of maximum leave the Jacobian out; the likelihood's keeps only the priors' bounds.
+const (
+	Sampling Goal = iota
+	MaximumPosterior
+	MaximumLikelihood
+)
+
+// Posterior is the log density of the fixed parameters, given any varying effects.
+//
+// A sampler's point becomes parameters in two steps. The bends bring it within the priors'
+// bounds, which gives the coordinates that the likelihood takes. The basis maps those to parameters.
+type Posterior struct {
+	*Model
+	Beliefs  []Belief
+	defaults Defaults
+	goal     Goal
+
+	channels   []likelihood.Channel
+	likelihood *likelihood.Likelihood
+	// order lists the design's rows as the likelihood holds them. It is nil if they are in place.
+	order []int32
+	basis basis
+	bends []bend
+	// smooth are the priors that need no bend.
+	smooth []smoothPrior
+}
+
+// bend passes one combination of the point through a warp, and moves the point along a direction to match.
+type bend struct {
+	warp
+	parameter int
+	of, along Combination
+}
+
+type smoothPrior struct {
+	on      Combination
+	density density
+	// step is for taking the second derivative by differences.
+	step           float64
+	centre, spread float64
+}
+
+// Posterior joins the likelihood with a belief for each parameter.
+func (m *Model) Posterior(beliefs []Belief, defaults Defaults, goal Goal) *Posterior {
+	p := &Posterior{Model: m, Beliefs: beliefs, defaults: defaults, goal: goal, basis: basis{}, channels: slices.Clone(m.channels)}
+	for c, predictor := range m.Design.Predictors {
+		if len(predictor.Unsettled) == 0 {
+			p.basis.rotate(&p.channels[c], len(m.Design.Rows))
+		}
+	}
+	// The coordinates of thresholds are the first one and the distances between them.
+	for k, threshold := range m.Thresholds {
+		p.basis[threshold] = Combination{m.Thresholds[:k+1], slices.Repeat([]float64{1}, k+1)}
+	}
+	p.likelihood = likelihood.New(m.Fixed, p.parts()...)
+	p.addPriors()
+	return p
+}
+
+// parts splits the rows by the expression of their density.
+func (p *Posterior) parts() (parts []likelihood.Part) {
+	whole := likelihood.Part{Channels: p.channels, Data: p.data, Rows: len(p.Design.Rows), Guarded: !p.Design.Mean.IsZero()}
+	kinds, members := p.sortRows()
+	for i, k := range kinds {
+		part := whole
+		if len(kinds) > 1 {
+			part = whole.Take(members[i])
+			part.First, p.order = len(p.order), append(p.order, members[i]...)
+		}
+		part.Density = sym.Mul(p.weight, p.inCoordinates(p.logDensity(k)))
+		if len(p.Factors) > 0 {
+			parts = append(parts, likelihood.Tabulate(part)...)
+		} else {
+			parts = append(parts, likelihood.Reduce(p.Fixed, part)...)
+		}
+	}
+	return parts
+}
+
+func (p *Posterior) sortRows() (kinds []kind, members [][]int32) {
+	first, mixed := p.kindOf(0), false
+	for row := 1; row < len(p.Design.Rows) && !mixed; row++ {
+		mixed = p.kindOf(row) != first
+	}
+	if !mixed {
+		return []kind{first}, nil
+	}
+	for row := range p.Design.Rows {
+		k := p.kindOf(row)
+		i := slices.Index(kinds, k)
+		if i < 0 {
+			i, kinds, members = len(kinds), append(kinds, k), append(members, nil)
+		}
+		members[i] = append(members[i], int32(row))
+	}
+	return kinds, members
+}
+
+// hugeCounts is the total of counts from which the terms of a density must cancel within each row.
+const hugeCounts = 1e9
+
+func (p *Posterior) inCoordinates(density sym.Node) sym.Node {
+	if counts := p.Design.Response; p.Family.Support.Discrete {
+		if p.Design.Trials != nil {
+			counts = p.Design.Trials
+		}
+		if vec.Sum(counts) > hugeCounts {
+			density = sym.Whole(density)
+		}
+	}
+	if !p.Family.Ordered {
+		return density
+	}
+	return density.Replace(func(leaf sym.Node) sym.Node {
+		if kind, i := leaf.Leaf(); kind == sym.ScalarInput && p.Parameters[i].Role == Threshold {
+			for _, earlier := range p.Thresholds[:slices.Index(p.Thresholds, i)] {
+				leaf = sym.Add(leaf, sym.Scalar(earlier))
+			}
+		}
+		return leaf
+	})
+}
+
+// Dim is the number of fixed parameters.
+func (p *Posterior) Dim() int { return p.Fixed }
+
+// Cost implements mcmc.Target.
+func (p *Posterior) Cost() float64 { return p.likelihood.Cost() + p.priorCost() }
+
+func (p *Posterior) priorCost() float64 { return float64(5*len(p.smooth) + 40*len(p.bends)) }

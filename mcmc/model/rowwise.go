@@ -1,0 +1,263 @@
+package model
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+
+	"metrofit/internal/dense"
+	sym "metrofit/internal/symbolic"
+	"metrofit/internal/vec"
+	"metrofit/preprocess/design"
+)
+
+// Rowwise evaluates one row of a model at a time, for all draws at once. It serves prediction,
+// LOO and the grid. It is for one goroutine; Fork gives another.
+type Rowwise struct {
+	*Model
+	count int
+	// draws has a column for each entry of a full draw, and nil for unseen groups and for gaps not yet simulated.
+	draws [][]float64
+	seed  uint64
+
+	formulas map[formulaKey]*formula
+	// inputs has each channel's draws for the current row, then the draws of the fixed parameters.
+	inputs           [][]float64
+	current          int
+	weights, scalars []float64
+	columns          [][][]float64
+	unseen           []unseenGroup
+	arguments        []float64
+}
+
+// NewRowwise takes the draws on the fitted scale by name; lookup gives nil for a name it lacks.
+// The seed is for the effects of unseen groups.
+func (m *Model) NewRowwise(count int, lookup func(name string) []float64, seed uint64) (*Rowwise, error) {
+	draws := make([][]float64, m.Size)
+	for k, parameter := range m.Parameters {
+		draws[k] = lookup(parameter.Name)
+		if draws[k] == nil && (parameter.Role != Gap || m.Design.Gaps[k-m.Gaps[0]].Row < 0) {
+			return nil, fmt.Errorf("the draws of %s are missing", parameter.Name)
+		}
+	}
+	for i := range m.Factors {
+		f := &m.Factors[i]
+		used := make([]bool, len(f.Levels))
+		for _, level := range f.Level {
+			used[level] = true
+		}
+		for level := range len(f.Levels) - f.Unseen {
+			for term := 0; term < len(f.Terms) && used[level]; term++ {
+				name := m.effectName(f, term, level)
+				if draws[f.Effect(term, level)] = lookup(name); draws[f.Effect(term, level)] == nil {
+					return nil, fmt.Errorf("the draws of %s are missing", name)
+				}
+			}
+		}
+	}
+	return (&Rowwise{Model: m, count: count, draws: draws, seed: seed}).Fork(), nil
+}
+
+// Fork returns a Rowwise for another goroutine. The two share their draws.
+func (r *Rowwise) Fork() *Rowwise {
+	f := &Rowwise{Model: r.Model, count: r.count, draws: r.draws, seed: r.seed, current: -1, formulas: map[formulaKey]*formula{},
+		weights: make([]float64, r.Fixed), scalars: make([]float64, len(r.data)), unseen: make([]unseenGroup, len(r.Factors))}
+	for _, c := range r.channels {
+		columns := make([][]float64, len(c.Index))
+		for k, i := range c.Index {
+			columns[k] = r.draws[i]
+		}
+		f.inputs, f.columns = append(f.inputs, vec.Aligned(r.count)), append(f.columns, columns)
+	}
+	f.inputs = append(f.inputs, r.draws[:r.Fixed]...)
+	return f
+}
+
+// SetGap gives the simulated draws of a gap, for the rows that lag it. It is not safe while a fork is in use.
+func (r *Rowwise) SetGap(gap int, draws []float64) { r.draws[r.Gaps[gap]], r.current = draws, -1 }
+
+type quantity int
+
+const (
+	logDensity quantity = iota
+	expected
+	drawArguments
+	predictor
+	meanParameter
+)
+
+type formulaKey struct {
+	quantity
+	kind
+}
+
+// formula is an expression with the roles of rows and draws exchanged: a row's data are scalars, and parameters are columns.
+type formula struct {
+	program       *sym.Program
+	machine       *sym.Machine
+	registers     []float64
+	tile, results [][]float64
+}
+
+func (r *Rowwise) compile(key formulaKey) *formula {
+	var nodes []sym.Node
+	switch key.quantity {
+	case logDensity:
+		nodes = []sym.Node{r.Model.logDensity(key.kind)}
+	case expected:
+		nodes = []sym.Node{r.Family.Expected(r.row)}
+	case drawArguments:
+		nodes = append(r.Family.Arguments(r.row), r.Family.Admissible(r.row))
+	case predictor:
+		nodes = []sym.Node{r.row.Predictor}
+	case meanParameter:
+		nodes = []sym.Node{r.row.Mu.Value}
+	}
+	for i, n := range nodes {
+		nodes[i] = n.Replace(func(leaf sym.Node) sym.Node {
+			switch kind, k := leaf.Leaf(); kind {
+			case sym.DataInput:
+				return sym.Scalar(k)
+			case sym.ScalarInput:
+				return sym.Row(len(r.channels) + k)
+			}
+			return leaf
+		})
+	}
+	program := sym.Compile(&sym.Dataset{Rows: r.count}, nodes, nil)
+	return &formula{program, program.NewMachine(r.count), program.NewRegisters(), make([][]float64, len(r.inputs)), make([][]float64, len(nodes))}
+}
+
+// run evaluates a quantity for a row, and hands over each tile of draws.
+func (r *Rowwise) run(key formulaKey, row int, take func(f *formula, from int)) {
+	f := r.formulas[key]
+	if f == nil {
+		f = r.compile(key)
+		r.formulas[key] = f
+	}
+	r.seek(row)
+	f.program.Prepare(f.registers, r.scalars)
+	for from := 0; from < r.count; from += sym.Tile {
+		for i, input := range r.inputs {
+			if input != nil {
+				f.tile[i] = input[from:]
+			}
+		}
+		f.machine.Seek(from, min(sym.Tile, r.count-from))
+		f.machine.Run(f.registers, f.tile, nil)
+		take(f, from)
+	}
+}
+
+func (r *Rowwise) fill(key formulaKey, row int, out []float64) {
+	r.run(key, row, func(f *formula, from int) { copy(out[from:], f.machine.Output(0)) })
+}
+
+// LogDensity sets out to the log density of a row's response under each draw, without the row's weight.
+func (r *Rowwise) LogDensity(row int, out []float64) {
+	r.fill(formulaKey{logDensity, r.kindOf(row)}, row, out)
+}
+
+// Expected sets out to the mean of a row's response under each draw.
+func (r *Rowwise) Expected(row int, out []float64) { r.fill(formulaKey{quantity: expected}, row, out) }
+
+// Predictor sets out to a row's linear predictor, or its nonlinear mean, under each draw.
+func (r *Rowwise) Predictor(row int, out []float64) {
+	r.fill(formulaKey{quantity: predictor}, row, out)
+}
+
+// Mu sets out to the inverse link of a row's predictor under each draw.
+func (r *Rowwise) Mu(row int, out []float64) { r.fill(formulaKey{quantity: meanParameter}, row, out) }
+
+// Simulate sets out to a new response for a row under each draw. It is NaN where the draw puts mu outside the family's range.
+func (r *Rowwise) Simulate(row int, rng *rand.Rand, out []float64) {
+	r.run(formulaKey{quantity: drawArguments}, row, func(f *formula, from int) {
+		arguments := slices.Grow(r.arguments[:0], len(f.results))[:len(f.results)-1]
+		for k := range f.results {
+			f.results[k] = f.machine.Output(k)
+		}
+		for i, check := range f.results[len(f.results)-1] {
+			for k := range arguments {
+				arguments[k] = f.results[k][i]
+				check += 0 * arguments[k]
+			}
+			if out[from+i] = check; check == 0 {
+				out[from+i] = r.Family.Draw(rng, arguments)
+			}
+		}
+		r.arguments = arguments
+	})
+}
+
+// seek works out the channels of a row.
+func (r *Rowwise) seek(row int) {
+	if row == r.current {
+		return
+	}
+	r.current = row
+	for i, column := range r.data {
+		r.scalars[i] = column[row]
+	}
+	for c, channel := range r.channels {
+		out := r.inputs[c]
+		for k, column := range channel.Columns {
+			r.weights[k] = column[row]
+		}
+		vec.Combine(out, 0, r.columns[c], 0, r.count, r.weights, 0, 1)
+		if channel.Offset != nil {
+			vec.Affine(out, out, 1, channel.Offset[row])
+		}
+		r.addSparse(out, channel.Sparse, row)
+	}
+	for i := range r.Factors {
+		f := &r.Factors[i]
+		for t, term := range f.Terms {
+			vec.AddScaled(r.inputs[term.Predictor], r.effect(i, t, int(f.Level[row])), term.Column[row])
+		}
+	}
+}
+
+func (r *Rowwise) addSparse(out []float64, sparse []design.Sparse, row int) {
+	for _, s := range sparse {
+		// A row that is itself being forecast has no draws yet, and needs none.
+		if k := s.Coefficient[row]; k >= 0 && r.draws[k] != nil {
+			vec.AddScaled(out, r.draws[k], valueOr1(s.Values, row))
+		}
+	}
+}
+
+// unseenGroup holds the effects of the last group that was not in the fit.
+type unseenGroup struct {
+	level   int
+	effects [][]float64
+	// roots has the Cholesky factor of the effects' covariance under each draw.
+	roots []dense.Matrix
+}
+
+// effect returns the draws of an effect. An unseen group gets its own from the population, which depend on its label alone.
+func (r *Rowwise) effect(factor, term, level int) []float64 {
+	f, group := &r.Factors[factor], &r.unseen[factor]
+	if level < len(f.Levels)-f.Unseen {
+		return r.draws[f.Effect(term, level)]
+	}
+	if group.effects == nil {
+		group.level, group.effects = -1, slices.Collect(slices.Chunk(make([]float64, r.count*len(f.Terms)), r.count))
+		for draw := range r.count {
+			group.roots = append(group.roots, f.root(func(k int) float64 { return r.draws[k][draw] }))
+		}
+	}
+	if group.level != level {
+		group.level = level
+		label := fnv.New64a()
+		label.Write([]byte(f.Name + "\x00" + f.Levels[level]))
+		rng, noise := rand.New(rand.NewPCG(r.seed, label.Sum64())), make([]float64, len(f.Terms))
+		for draw, root := range group.roots {
+			for t := range noise {
+				noise[t] = rng.NormFloat64()
+				group.effects[t][draw] = dense.Dot(noise[:t+1], root.Row(t))
+			}
+		}
+	}
+	return group.effects[term]
+}

@@ -1,0 +1,225 @@
+package model
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"metrofit/internal/dense"
+	"metrofit/internal/vec"
+	"metrofit/mcmc"
+	"metrofit/mcmc/mode"
+	"metrofit/mcmc/model/family"
+)
+
+// unfunnelled is a Posterior in coordinates that shrink and shift with the dispersion.
+//
+// With few rows per coefficient the posterior is a funnel: the smaller sigma, the narrower the
+// coefficients. Along suitable axes their precision is ratio*share + 1 - share, where share is the
+// data's part and ratio grows as 1/sigma^2. Measuring each in its own sd removes the funnel. This is
+// a change of variables, so the posterior is exact however rough that picture is.
+type unfunnelled struct {
+	*Posterior
+	// dispersion is a coordinate; ratio is exp(power * its distance from base).
+	dispersion int
+	power      float64
+	base       []float64
+	// free lists the coordinates that are replaced, and axes has a row for each.
+	free                       []int
+	axes                       [][]float64
+	share, dataPull, priorPull []float64
+}
+
+// Unfunnelled returns the posterior in coordinates that suit few rows per coefficient, with the
+// modes in them. It returns nil where there are rows enough, or the family has no dispersion.
+func (p *Posterior) Unfunnelled(ctx context.Context) (mcmc.Target, []mode.Peak) {
+	u := &unfunnelled{Posterior: p, dispersion: -1}
+	for k, parameter := range p.Parameters[:p.Fixed] {
+		if parameter.Role == Coefficient {
+			u.free = append(u.free, k)
+		} else if parameter.Role == Extra && u.dispersion < 0 && !p.Beliefs[k].Constant() && !p.extra(k).NeedsProperPrior {
+			u.dispersion, u.power = k, map[family.ExtraKind]float64{family.Spread: -2, family.Precision: 1}[p.extra(k).Kind]
+		}
+	}
+	if u.power == 0 || len(u.free) == 0 || len(p.Design.Predictors) > 1 || !p.Design.Mean.IsZero() || len(p.Gaps) > 0 {
+		return nil, nil
+	}
+	normal := p.Family.Name == "gaussian" && p.Link.Name == "identity" || p.Family.Name == "lognormal" && p.Link.Name == "log"
+	enough := float64(len(u.free) + 2)
+	if normal && p.Design.Censoring == nil {
+		enough = 8 * enough
+	}
+	if p.Count() > enough || !u.measure(ctx) {
+		return nil, nil
+	}
+	// The coordinates that are left have no preferred place, so the dispersion alone decides the modes.
+	var starts [][]float64
+	for _, distance := range []float64{0, 6, -3} {
+		start := slices.Clone(u.base)
+		for _, k := range u.free {
+			start[k] = 0
+		}
+		start[u.dispersion] = p.Start()[u.dispersion] + distance/u.power
+		starts = append(starts, start)
+	}
+	return u, mode.Find(ctx, u, mode.Search{Starts: starts, Tolerance: 1e-8, Scatter: p.scatterer()})
+}
+
+// measure separates the data's curvature from the priors', at the coefficients' best values for a small dispersion.
+func (u *unfunnelled) measure(ctx context.Context) bool {
+	e := held{u.Posterior.newEvaluator(), u.free}
+	u.base = u.Start()
+	for range 2 {
+		u.base[u.dispersion] += 3 / u.power
+		u.base = mode.Climb(ctx, e, u.base, 1e-10).Point
+	}
+	dim, size := u.Fixed, len(u.free)
+	tighter := slices.Clone(u.base)
+	tighter[u.dispersion] += math.Ln2 / u.power
+	total, data, pull, dataPull := dense.New(dim), dense.New(dim), make([]float64, dim), make([]float64, dim)
+	if !dense.Finite(e.Curvature(u.base, pull, total), e.Curvature(tighter, dataPull, data)) {
+		return false
+	}
+	vec.Sub(data.Data, data.Data, total.Data)
+	vec.Sub(dataPull, dataPull, pull)
+	factor, _ := total.Block(u.free).FactorDamped(0)
+	whiten := factor.Inverted()
+	var eigen mat.EigenSym
+	if !eigen.Factorize(mat.NewSymDense(size, whiten.Times(data.Block(u.free)).Times(whiten.Transposed()).Data), true) {
+		return false
+	}
+	axes := dense.Matrix{N: size, Data: eigen.RawQ().(*mat.Dense).RawMatrix().Data}.Transposed().Times(whiten)
+	u.axes, u.share = axes.Rows(), eigen.Values(nil)
+	for i, axis := range u.axes {
+		along := Combination{u.free, axis}
+		fromData := along.At(dataPull)
+		if u.share[i] = min(u.share[i], 1); u.share[i] < 1e-9 {
+			u.share[i], fromData = 0, 0
+		}
+		u.dataPull, u.priorPull = append(u.dataPull, fromData), append(u.priorPull, along.At(pull)-fromData)
+	}
+	return true
+}
+
+// held is a target of which only some coordinates may move.
+type held struct {
+	*evaluator
+	free []int
+}
+
+func (h held) Curvature(point, gradient []float64, curvature dense.Matrix) float64 {
+	logDensity := h.evaluator.Curvature(point, gradient, curvature)
+	for k := range point {
+		if !slices.Contains(h.free, k) {
+			for i := range point {
+				curvature.Row(i)[k], curvature.Row(k)[i] = 0, 0
+			}
+			gradient[k], curvature.Row(k)[k] = 0, 1
+		}
+	}
+	return logDensity
+}
+
+func (u *unfunnelled) Cost() float64 {
+	return u.Posterior.Cost() + float64(len(u.free)*(20+len(u.free)/10))
+}
+
+// Brackets hides the Posterior's, which are for other coordinates.
+func (u *unfunnelled) Brackets(mcmc.Mode) (func() mcmc.Bracketer, float64) { return nil, 0 }
+
+func (u *unfunnelled) NewEvaluator() mcmc.Evaluator {
+	size := len(u.free)
+	return &funnelEvaluator{unfunnelled: u, inner: u.newEvaluator(),
+		amounts: make([]float64, size), sds: make([]float64, size), drifts: make([]float64, size), sum: make([]float64, size)}
+}
+
+type funnelEvaluator struct {
+	*unfunnelled
+	inner *evaluator
+	// Along each axis: how far the last point went, its sd there, and the slope of the former in the dispersion.
+	amounts, sds, drifts   []float64
+	sum, points, jacobians []float64
+}
+
+// unfold sets the Posterior's point and returns the log of the Jacobian with its slope in the dispersion.
+func (f *funnelEvaluator) unfold(point, original []float64) (logJacobian, slope float64) {
+	ratio := math.Exp(f.power * (point[f.dispersion] - f.base[f.dispersion]))
+	for i, k := range f.free {
+		variance := 1 / (ratio*f.share[i] + (1 - f.share[i]))
+		mean, growth := (ratio*f.dataPull[i]+f.priorPull[i])*variance, f.power*ratio*variance
+		f.sds[i] = math.Sqrt(variance)
+		f.amounts[i] = mean + point[k]*f.sds[i]
+		f.drifts[i] = growth * (f.dataPull[i] - f.share[i]*(mean+point[k]*f.sds[i]/2))
+		slope -= growth * f.share[i] / 2
+	}
+	vec.Combine(f.sum, 0, f.axes, 0, len(f.free), f.amounts, 0, 1)
+	copy(original, point)
+	for i, k := range f.free {
+		original[k] = f.base[k] + f.sum[i]
+	}
+	vec.Log(f.sum, f.sds)
+	return vec.Sum(f.sum), slope
+}
+
+func (f *funnelEvaluator) room(count int) []float64 {
+	if len(f.jacobians) < count {
+		f.points, f.jacobians = make([]float64, count*f.Fixed), make([]float64, count)
+	}
+	return f.points[:count*f.Fixed]
+}
+
+func (f *funnelEvaluator) LogDensities(points, out []float64) {
+	originals := f.room(len(out))
+	for i := range out {
+		f.jacobians[i], _ = f.unfold(points[i*f.Fixed:][:f.Fixed], originals[i*f.Fixed:])
+	}
+	f.inner.LogDensities(originals, out)
+	for i := range out {
+		out[i] = possible(out[i] + f.jacobians[i])
+	}
+}
+
+func (f *funnelEvaluator) Gradient(point, gradient []float64) float64 {
+	original := f.room(1)
+	logJacobian, slope := f.unfold(point, original)
+	logDensity := f.inner.Gradient(original, gradient)
+	for i, k := range f.free {
+		f.sum[i] = gradient[k]
+	}
+	for i, k := range f.free {
+		along := dense.Dot(f.axes[i], f.sum)
+		gradient[k], slope = along*f.sds[i], slope+along*f.drifts[i]
+	}
+	gradient[f.dispersion] += slope
+	return possible(logDensity + logJacobian)
+}
+
+// Curvature takes the replaced coordinates to be standard, as they are meant to be, and the others by differences.
+func (f *funnelEvaluator) Curvature(point, gradient []float64, curvature dense.Matrix) float64 {
+	const step = 1e-4
+	copy(curvature.Data, dense.Identity(f.Fixed).Data)
+	moved := slices.Clone(point)
+	for k := range point {
+		if slices.Contains(f.free, k) {
+			continue
+		}
+		moved[k] = point[k] - step
+		f.Gradient(moved, curvature.Row(k))
+		moved[k] = point[k] + step
+		f.Gradient(moved, gradient)
+		moved[k] = point[k]
+		for i, slope := range gradient {
+			second := (curvature.At(k, i) - slope) / (2 * step)
+			curvature.Row(k)[i], curvature.Row(i)[k] = second, second
+		}
+	}
+	return f.Gradient(point, gradient)
+}
+
+func (f *funnelEvaluator) Constrain(point, values []float64) {
+	original := f.room(1)
+	f.unfold(point, original)
+	f.inner.Constrain(original, values)
+}

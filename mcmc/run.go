@@ -1,0 +1,150 @@
+package mcmc
+
+import (
+	"context"
+	"math"
+
+	"metrofit/internal/work"
+)
+
+// Engine is a set of chains that Run can drive.
+type Engine interface {
+	// Size is the number of values in a draw.
+	Size() int
+	// Warm adapts the proposals, and returns about the iterations that an effective draw takes and
+	// the nanoseconds that one iteration costs. Effort counts the earlier attempts.
+	Warm(ctx context.Context, effort int) (iterations, cost float64)
+	// Advance makes draws*thin iterations of one chain with frozen proposals. Chains may advance concurrently.
+	Advance(ctx context.Context, chain, draws, thin int, keep func(draw int, values []float64))
+	// Describe fills in what the moves did since warm-up.
+	Describe(*Report)
+}
+
+// Settings say how many draws are wanted, and how good.
+type Settings struct {
+	Chains, Draws int
+	MinESS        float64
+	// Judge looks at the kept draws, which have a column per value, chain after chain.
+	Judge func(draws [][]float64) Verdict
+	// Progress, if set, hears of each share of a round that is done. It may be called concurrently.
+	Progress func(share float64)
+}
+
+// Verdict is how the kept draws stand against their checks.
+type Verdict struct {
+	Passed bool
+	// Shortfall is about how many times longer the chains must run. It is +Inf where no length would help.
+	Shortfall float64
+}
+
+// Report is what the sampler did.
+type Report struct {
+	Converged bool
+	// Thin is the number of iterations per kept draw, and Warmups the number of times that the proposals were learned.
+	Thin, Rounds, Warmups int
+	Moves                 []Tally
+	Modes                 int
+	// Bracketed says that bounds on the likelihood settled most decisions.
+	Bracketed bool
+	// ParetoK is that of the independence proposal's importance ratios, or NaN.
+	ParetoK float64
+}
+
+// Tally counts the moves of one kind.
+type Tally struct {
+	Kind            string
+	Tried, Accepted int
+}
+
+const (
+	mostThin    = 4096
+	mostWarmups = 3
+	// spareWork is the nanoseconds that may go on extra thinning, since a whole run has fixed costs of that order anyway.
+	spareWork = 3e6
+	// patience is the nanoseconds of counted work after which a run ends unless success is near.
+	patience = 3e10
+)
+
+// Run samples in doubling rounds, thinning in place, until the draws pass or it is plain that they will not.
+// The only error is the context's.
+func Run(ctx context.Context, engine Engine, s Settings) ([][]float64, Report, error) {
+	r := run{Settings: s, engine: engine, report: Report{ParetoK: math.NaN()}}
+	total := s.Chains * s.Draws
+	r.draws = make([][]float64, engine.Size())
+	memory := make([]float64, len(r.draws)*total)
+	for i := range r.draws {
+		r.draws[i] = memory[i*total : (i+1)*total : (i+1)*total]
+	}
+	r.begin(ctx)
+	for ctx.Err() == nil {
+		verdict := s.Judge(r.draws)
+		r.report.Converged = verdict.Passed
+		hopeless := math.IsInf(verdict.Shortfall, 1) || r.spent > patience && r.report.Thin >= 16 && verdict.Shortfall > 4 && r.report.Rounds > 3
+		switch {
+		case verdict.Passed || hopeless || r.report.Thin >= mostThin:
+			engine.Describe(&r.report)
+			return r.draws, r.report, nil
+		case r.report.Warmups < mostWarmups && (verdict.Shortfall > 6 || verdict.Shortfall > 1.5 && r.report.Thin >= 8*r.firstThin):
+			r.begin(ctx)
+		default:
+			r.double(ctx)
+		}
+	}
+	return nil, r.report, context.Cause(ctx)
+}
+
+type run struct {
+	Settings
+	engine Engine
+	draws  [][]float64
+	report Report
+	// cost is that of an iteration, and spent that of all so far.
+	cost, spent float64
+	firstThin   int
+}
+
+// begin learns the proposals and fills all draws afresh.
+func (r *run) begin(ctx context.Context) {
+	var iterations float64
+	iterations, r.cost = r.engine.Warm(ctx, r.report.Warmups)
+	total := float64(r.Chains * r.Draws)
+	// At a thinning of t iterations per effective draw, the share of draws that is effective is about tanh(t).
+	needed := iterations * math.Atanh(min(1.25*r.MinESS/total, 0.9))
+	spare := min(2*iterations, spareWork/(total*r.cost))
+	r.report.Thin = int(min(max(math.Ceil(needed), math.Round(spare), 1), mostThin/16))
+	r.firstThin = r.report.Thin
+	r.report.Warmups++
+	r.fill(ctx, 0)
+}
+
+// double keeps every second draw, and fills the rest at twice the thinning.
+func (r *run) double(ctx context.Context) {
+	kept := r.Draws / 2
+	for _, column := range r.draws {
+		for chain := range r.Chains {
+			own := column[chain*r.Draws:][:r.Draws]
+			for i := range kept {
+				own[i] = own[2*i+1+r.Draws%2]
+			}
+		}
+	}
+	r.report.Thin *= 2
+	r.fill(ctx, kept)
+}
+
+func (r *run) fill(ctx context.Context, from int) {
+	r.report.Rounds++
+	count := r.Draws - from
+	r.spent += r.cost * float64(r.Chains*count*r.report.Thin)
+	work.Each(r.Chains, func(chain int) {
+		r.engine.Advance(ctx, chain, count, r.report.Thin, func(draw int, values []float64) {
+			at := chain*r.Draws + from + draw
+			for i, value := range values {
+				r.draws[i][at] = value
+			}
+			if r.Progress != nil {
+				r.Progress(1 / float64(r.Chains*count))
+			}
+		})
+	})
+}

@@ -1,0 +1,105 @@
+package mcmc
+
+import (
+	"context"
+	"math/rand/v2"
+)
+
+// Sampler runs chains on a target with few enough dimensions for a dense metric.
+type Sampler struct {
+	// Only, if set before warm-up, leaves one kind of move on its own.
+	Only Move
+
+	target Target
+	modes  []Mode
+	chains []*chain
+	// cost and bracketCost are those of a point in a batch; the latter is zero without brackets.
+	cost, bracketCost float64
+
+	kernel kernel
+	pilot  *pilot
+}
+
+const anyMove = moveKinds
+
+// Stream returns the random numbers of one chain.
+func Stream(seed uint64, chain int) *rand.Rand {
+	// Neighbouring seeds are hashed apart, since PCG's streams for them start alike.
+	var key [32]byte
+	for i := range 8 {
+		key[i], key[8+i] = byte(seed>>(8*i)), byte(chain>>(8*i))
+	}
+	hash := rand.NewChaCha8(key)
+	return rand.New(rand.NewPCG(hash.Uint64(), hash.Uint64()))
+}
+
+// NewSampler takes the target's modes, the heaviest first.
+func NewSampler(target Target, modes []Mode, chains int, seed uint64) *Sampler {
+	s := &Sampler{Only: anyMove, target: target, modes: modes, cost: target.Cost()}
+	for i := range chains {
+		s.chains = append(s.chains, newChain(target, Stream(seed, i)))
+	}
+	if bracketed, ok := target.(Bracketed); ok && len(modes) == 1 {
+		if newBracketer, cost := bracketed.Brackets(modes[0]); newBracketer != nil {
+			s.bracketCost = cost
+			for _, c := range s.chains {
+				c.bracketer = newBracketer()
+			}
+		}
+	}
+	return s
+}
+
+// eachChain uses other cores only for work that outlasts their waking.
+func (s *Sampler) eachChain(cost float64, job func(i int, c *chain)) {
+	eachIf(cost > 1e5, len(s.chains), func(i int) { job(i, s.chains[i]) })
+}
+
+// pointCost allows for the brackets that fail to settle a decision.
+func (s *Sampler) pointCost() float64 {
+	if s.bracketCost > 0 {
+		return s.bracketCost + s.cost/30
+	}
+	return s.cost
+}
+
+func (s *Sampler) jumpCost(proposal mixture) float64 { return s.pointCost() + proposal.cost() }
+
+func (s *Sampler) gradientCost() float64 {
+	dim := float64(s.target.Dim())
+	return 200 + 4*s.cost + dim*(4+dim/4)
+}
+
+func (s *Sampler) moveCosts() [moveKinds]float64 {
+	return [moveKinds]float64{
+		Independence: s.jumpCost(s.kernel.proposal),
+		RandomWalk:   200 + 2*s.pointCost() + s.kernel.proposal.cost(),
+		Hamiltonian:  (s.kernel.metrics[0].leaps() + 0.5) * s.gradientCost(),
+	}
+}
+
+// Size implements Engine.
+func (s *Sampler) Size() int { return s.target.Dim() }
+
+// Advance implements Engine.
+func (s *Sampler) Advance(ctx context.Context, chain, draws, thin int, keep func(draw int, values []float64)) {
+	c := s.chains[chain]
+	c.run(ctx, &s.kernel, draws, thin, func(draw int) { keep(draw, c.constrained()) })
+}
+
+// Describe implements Engine.
+func (s *Sampler) Describe(r *Report) {
+	for move := range moveKinds {
+		tally := Tally{Kind: move.String()}
+		for _, c := range s.chains {
+			tally.Tried, tally.Accepted = tally.Tried+c.tried[move], tally.Accepted+c.accepted[move]
+		}
+		if tally.Tried > 0 {
+			r.Moves = append(r.Moves, tally)
+		}
+	}
+	r.Modes, r.Bracketed = len(s.modes), s.bracketCost > 0
+	if s.kernel.rates[Independence] > 0 {
+		r.ParetoK = s.pilot.paretoK
+	}
+}

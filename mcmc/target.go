@@ -1,0 +1,50 @@
+// Package mcmc is the adaptive Metropolis sampler. It mixes independence, random-walk and
+// Hamiltonian proposals, each with an exact accept step, and learns their shape and their
+// shares before it keeps any draw.
+package mcmc
+
+import "metrofit/internal/dense"
+
+// Target is a log density on unconstrained coordinates.
+type Target interface {
+	Dim() int
+	// Cost estimates the nanoseconds that one point takes in a batch.
+	Cost() float64
+	// NewEvaluator returns working memory for one goroutine.
+	NewEvaluator() Evaluator
+}
+
+// Evaluator computes a target. An impossible point has the log density -Inf, never NaN.
+type Evaluator interface {
+	// LogDensities takes len(out) points, one after another.
+	LogDensities(points, out []float64)
+	Gradient(point, gradient []float64) float64
+	// Curvature also sets minus the matrix of second derivatives.
+	Curvature(point, gradient []float64, curvature dense.Matrix) float64
+	// Constrain sets the Dim values that a point stands for.
+	Constrain(point, values []float64)
+}
+
+// Bracketed is a target that can bound its log density near a mode far more cheaply than it can compute it.
+type Bracketed interface {
+	// Brackets returns a source of working memory and the cost of a point, or nil if there are no such bounds.
+	Brackets(Mode) (func() Bracketer, float64)
+}
+
+// Bracketer sets values so that each point's log density is within its slack of its value.
+type Bracketer interface {
+	Bracket(points, values, slack []float64)
+}
+
+// Mode is a local maximum of a target.
+type Mode struct {
+	Point      []float64
+	LogDensity float64
+	Curvature  dense.Matrix
+}
+
+// LogMass is the Laplace approximation of the mass around the mode, up to a constant.
+func (m Mode) LogMass() float64 {
+	factor, _ := m.Curvature.FactorDamped(0)
+	return m.LogDensity - factor.LogDet()
+}
