@@ -18,10 +18,7 @@ import (
 )
 
 // Digest identifies a file's contents.
-type Digest struct {
-	SHA256 string `json:"sha256"`
-	Bytes  int64  `json:"bytes"`
-}
+type Digest = result.Digest
 
 // File is a file yet to be written.
 type File struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"metrofit/internal/dense"
+	"metrofit/mcmc"
 	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model/family"
 )
@@ -141,22 +142,29 @@ func (p *Posterior) collinear(c int, index []int, gram dense.Matrix, factor dens
 	return involved
 }
 
-// CheckPeak finds the faults that show at the mode: a spread that collapses, or a direction in
-// which the density never falls.
-func (p *Posterior) CheckPeak(peak mode.Peak) error {
-	e, values := p.newEvaluator(), make([]float64, p.Fixed)
-	e.Constrain(peak.Point, values)
+// CheckSpread finds a spread that has collapsed at the mode. The target is p, in any coordinates.
+func (p *Posterior) CheckSpread(target mcmc.Target, peak mode.Peak) error {
+	values := make([]float64, p.Fixed)
+	target.NewEvaluator().Constrain(peak.Point, values)
 	for k, parameter := range p.Parameters[:p.Fixed] {
 		if parameter.Role == Extra && !p.Beliefs[k].Constant() && p.collapsed(k, values[k]) {
 			return p.improper([]int{k}, "check that the response is not constant or derived from the predictors, or fix the parameter with constant(...)",
 				"the model fits the data perfectly, so %s has no proper estimate")
 		}
 	}
+	return nil
+}
+
+// CheckPeak is CheckSpread, and also finds a direction in which the density never falls.
+func (p *Posterior) CheckPeak(peak mode.Peak) error {
+	if err := p.CheckSpread(p, peak); err != nil {
+		return err
+	}
 	flat := p.flatParameters()
 	if len(flat) == 0 {
 		return nil
 	}
-	directions := [][]float64{peak.Step}
+	e, directions := p.newEvaluator(), [][]float64{peak.Step}
 	factor, _ := peak.Curvature.FactorDamped(0)
 	for _, k := range flat {
 		alone := make([]float64, p.Fixed)

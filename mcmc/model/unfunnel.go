@@ -43,7 +43,7 @@ func (p *Posterior) Unfunnelled(ctx context.Context) (mcmc.Target, []mode.Peak) 
 			u.dispersion, u.power = k, map[family.ExtraKind]float64{family.Spread: -2, family.Precision: 1}[p.extra(k).Kind]
 		}
 	}
-	if u.power == 0 || len(u.free) == 0 || len(p.Design.Predictors) > 1 || !p.Design.Mean.IsZero() || len(p.Gaps) > 0 {
+	if u.power == 0 || len(u.free) == 0 || len(p.Design.Predictors) > 1 || !p.Design.Mean.IsZero() || len(p.Gaps)+len(p.Factors) > 0 {
 		return nil, nil
 	}
 	normal := p.Family.Name == "gaussian" && p.Link.Name == "identity" || p.Family.Name == "lognormal" && p.Link.Name == "log"

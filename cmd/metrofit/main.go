@@ -1,0 +1,42 @@
+// Command metrofit runs Bayesian regressions from YAML specs.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"metrofit/pipeline"
+	"metrofit/spec"
+)
+
+var root = &cobra.Command{Use: "metrofit", SilenceUsage: true}
+
+func main() {
+	var out string
+	var sets []string
+	run := &cobra.Command{Use: "run SPEC", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		s, err := spec.Load(args[0], sets...)
+		if err != nil {
+			return err
+		}
+		if out != "" {
+			s.Output.Dir = out
+		}
+		outcome, err := pipeline.Run(cmd.Context(), s)
+		if err != nil {
+			return err
+		}
+		for _, row := range outcome.Summary {
+			fmt.Printf("%-28s %11.4g %11.4g %7.3f %6.0f %6.0f\n", row.Variable, row.Mean, row.SD, row.Rhat, row.ESSBulk, row.ESSTail)
+		}
+		return nil
+	}}
+	run.Flags().StringVar(&out, "out", "", "the result folder")
+	run.Flags().StringArrayVar(&sets, "set", nil, "override a key of the spec")
+	root.AddCommand(run)
+	if root.Execute() != nil {
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,126 @@
+// Package fit runs the method that a spec asks for on a prepared model, and judges the outcome.
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"metrofit/mcmc/model"
+	"metrofit/output/result"
+	"metrofit/pipeline/prepare"
+)
+
+// Fit is the outcome of one method on one model.
+type Fit struct {
+	*prepare.Prepared
+	Seed uint64
+	// Draws has a column for each entry of a full draw on the fitted scale, chain after chain.
+	// It is nil for methods that give none.
+	Draws [][]float64
+	// Summary has a row for each of Back's variables.
+	Summary []result.Summary
+	// Tables are those that the method adds, by name.
+	Tables  map[string]result.Table
+	Sampler *result.Sampler
+	// Failure says why the outcome must not be published, and is empty if it may be.
+	Failure  string
+	Warnings []string
+
+	progress func(share float64)
+}
+
+// methods has an entry for each value of fit.method.
+var methods = map[string]func(*Fit, context.Context) error{
+	"metropolis": (*Fit).metropolis,
+}
+
+var errTooLong = errors.New("out of time")
+
+// Run fits a model. Draws that fail their checks are no error: the Fit then has a Failure.
+// Progress may be nil; it hears, perhaps concurrently, of each share of a round of sampling.
+func Run(ctx context.Context, p *prepare.Prepared, seed uint64, progress func(share float64)) (*Fit, error) {
+	f := &Fit{Prepared: p, Seed: seed, Warnings: slices.Clone(p.Table.Warnings), progress: progress}
+	limit := time.Duration(p.Spec.Fit.MaxTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTooLong)
+	defer cancel()
+	switch err := methods[p.Spec.Fit.Method](f, ctx); {
+	case errors.Is(context.Cause(ctx), errTooLong):
+		f.Draws, f.Summary, f.Tables = nil, nil, nil
+		f.Failure = fmt.Sprintf("the fit did not finish within %s; raise fit.max_time, or simplify the model", limit)
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, p.Refusal(err)
+	}
+	return f, nil
+}
+
+// Count is the number of draws in all chains.
+func (f *Fit) Count() int { return len(f.Draws[0]) }
+
+// Lookup returns a function that finds draws on the fitted scale by name, for model.NewRowwise.
+func (f *Fit) Lookup() func(name string) []float64 {
+	index := make(map[string]int, f.Model.Size)
+	for k, name := range f.Model.Names() {
+		index[name] = k
+	}
+	return func(name string) []float64 {
+		if k, ok := index[name]; ok {
+			return f.Draws[k]
+		}
+		return nil
+	}
+}
+
+// Rowwise evaluates the fitted rows over the draws.
+func (f *Fit) Rowwise() (*model.Rowwise, error) {
+	return f.Model.NewRowwise(f.Count(), f.Lookup(), f.Seed)
+}
+
+// DrawsTable returns the draws on the original scale, as far as output.draws asks for them.
+func (f *Fit) DrawsTable() result.Table {
+	var columns []result.Column
+	for i := range f.Back.Variables {
+		v := &f.Back.Variables[i]
+		if k, same := v.Same(); same {
+			columns = append(columns, result.Column{Name: v.Name, Floats: f.Draws[k]})
+		} else {
+			columns = append(columns, result.Column{Name: v.Name, Fill: func(dst []float64) { copy(dst, v.Values(f.Draws, dst)) }})
+		}
+	}
+	return f.drawsTable(columns)
+}
+
+// FittedTable is DrawsTable on the fitted scale.
+func (f *Fit) FittedTable() result.Table {
+	var columns []result.Column
+	for k, name := range f.Model.Names() {
+		columns = append(columns, result.Column{Name: name, Floats: f.Draws[k]})
+	}
+	return f.drawsTable(columns)
+}
+
+func (f *Fit) drawsTable(columns []result.Column) result.Table {
+	if wanted := f.Spec.Output.Draws; !wanted.All {
+		columns = slices.DeleteFunc(columns, func(c result.Column) bool {
+			return !slices.ContainsFunc(wanted.Names, func(pattern string) bool { return matches(pattern, c.Name) })
+		})
+	}
+	return result.DrawsTable(f.Spec.Fit.Chains, f.Spec.Fit.Draws, columns)
+}
+
+// Only * is special in a pattern, since names hold brackets; and it matches a slash too.
+var (
+	literal = strings.NewReplacer(`\`, `\\`, "[", `\[`, "?", `\?`, "/", "\x00")
+	slashes = strings.NewReplacer("/", "\x00")
+)
+
+func matches(pattern, name string) bool {
+	ok, _ := path.Match(literal.Replace(pattern), slashes.Replace(name))
+	return ok
+}

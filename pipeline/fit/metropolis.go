@@ -1,0 +1,82 @@
+package fit
+
+import (
+	"context"
+	"math"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/vec"
+	"metrofit/mcmc"
+	"metrofit/mcmc/mode"
+	"metrofit/mcmc/model"
+	"metrofit/output/result"
+	"metrofit/pipeline/prepare"
+)
+
+func (f *Fit) metropolis(ctx context.Context) error {
+	posterior := f.Model.Posterior(f.Beliefs, f.Defaults, model.Sampling)
+	if err := posterior.CheckPriors(); err != nil {
+		return err
+	}
+	target, peaks, err := f.peaks(ctx, posterior)
+	if err != nil {
+		return err
+	}
+	settings := f.Spec.Fit
+	var engine mcmc.Engine
+	if len(f.Model.Factors) > 0 {
+		engine = posterior.Multilevel(peaks[0].Point, settings.Chains, f.Seed)
+	} else {
+		modes := make([]mcmc.Mode, len(peaks))
+		for i, peak := range peaks {
+			modes[i] = peak.Mode
+		}
+		engine = mcmc.NewSampler(target, modes, settings.Chains, f.Seed)
+	}
+	var worst fault
+	draws, report, err := mcmc.Run(ctx, engine, mcmc.Settings{
+		Chains: settings.Chains, Draws: settings.Draws, MinESS: float64(settings.MinESS), Progress: f.progress,
+		Judge: func(draws [][]float64) mcmc.Verdict {
+			f.Draws = draws
+			worst = f.judge(f.summarize())
+			return mcmc.Verdict{Passed: worst.cause == "", Shortfall: worst.shortfall}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	f.Draws, f.Sampler = draws, f.describe(report)
+	f.Failure = f.explain(worst, report, target, peaks)
+	return nil
+}
+
+// peaks returns the density to sample with its modes, having checked that it is proper.
+func (f *Fit) peaks(ctx context.Context, posterior *model.Posterior) (mcmc.Target, []mode.Peak, error) {
+	if target, peaks := posterior.Unfunnelled(ctx); len(peaks) > 0 {
+		return target, peaks, posterior.CheckSpread(target, peaks[0])
+	}
+	peaks, err := f.climb(ctx, posterior)
+	return posterior, peaks, err
+}
+
+// climb finds the maxima of a posterior, and refuses one that has none.
+func (f *Fit) climb(ctx context.Context, posterior *model.Posterior) ([]mode.Peak, error) {
+	peaks := posterior.Peaks(ctx)
+	if len(peaks) == 0 {
+		return nil, problem.At(prepare.Place(f.Spec, "model"), "no parameter values were found under which every row is possible").
+			Fix("check that the mean is defined and within the range of the %s family for all rows, and that the priors allow that", f.Model.Family.Name)
+	}
+	return peaks, posterior.CheckPeak(peaks[0])
+}
+
+func (f *Fit) describe(r mcmc.Report) *result.Sampler {
+	s := &result.Sampler{Chains: f.Spec.Fit.Chains, Draws: f.Spec.Fit.Draws, Thin: r.Thin, Rounds: r.Rounds, Warmups: r.Warmups,
+		Modes: r.Modes, Bracketed: r.Bracketed, Kernels: vec.Name()}
+	for _, tally := range r.Moves {
+		s.Moves = append(s.Moves, result.Move(tally))
+	}
+	if math.Abs(r.ParetoK) < math.Inf(1) {
+		s.ParetoK = &r.ParetoK
+	}
+	return s
+}
