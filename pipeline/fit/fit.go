@@ -30,6 +30,8 @@ type Fit struct {
 	// Failure says why the outcome must not be published, and is empty if it may be.
 	Failure  string
 	Warnings []string
+	// Notes tell the user, in sentences, what the method found beyond its summary.
+	Notes []string
 
 	progress func(share float64)
 }
