@@ -31,30 +31,49 @@ type decoder interface {
 }
 
 // Decode reads a Parquet or Arrow file that this package wrote.
-func Decode(source Source, format Format, selection Selection) (table result.Table, err error) {
+func Decode(source Source, format Format, selection Selection) (result.Table, error) {
+	return NewDecoder(source, format).Read(selection)
+}
+
+// Decoder reads many selections from one file, and learns its layout only once.
+type Decoder struct {
+	source Source
+	format Format
+	file   decoder
+	fields []field
+	// sizes are the rows of the chunks seen so far.
+	sizes []int
+}
+
+// NewDecoder reads nothing yet. It is not safe for concurrent use.
+func NewDecoder(source Source, format Format) *Decoder {
+	return &Decoder{source: source, format: format}
+}
+
+// Read returns a selection.
+func (d *Decoder) Read(selection Selection) (table result.Table, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // The library panics on some damaged files.
 			table, err = result.Table{}, fmt.Errorf("the table is damaged: %v", cause)
 		}
 	}()
-	var file decoder
-	var fields []field
-	switch format {
-	case Parquet:
-		file, fields, err = newParquetDecoder(source)
-	case Arrow:
-		file, fields, err = newArrowDecoder(source)
+	switch {
+	case d.fields != nil:
+	case d.format == Parquet:
+		d.file, d.fields, err = newParquetDecoder(d.source)
+	case d.format == Arrow:
+		d.file, d.fields, err = newArrowDecoder(d.source)
 	default:
-		err = fmt.Errorf("tables are not read back from %s", format)
+		err = fmt.Errorf("tables are not read back from %s", d.format)
 	}
 	if err != nil {
 		return table, err
 	}
-	return selection.read(file, fields)
+	return d.read(selection)
 }
 
-func (s Selection) read(file decoder, fields []field) (result.Table, error) {
-	chosen, indexes, err := s.choose(fields)
+func (d *Decoder) read(s Selection) (result.Table, error) {
+	chosen, indexes, err := s.choose(d.fields)
 	if err != nil {
 		return result.Table{}, err
 	}
@@ -62,17 +81,24 @@ func (s Selection) read(file decoder, fields []field) (result.Table, error) {
 	if s.Rows > 0 {
 		end = s.From + s.Rows
 	}
-	for chunk, start := 0, 0; chunk < file.chunks() && start < end; chunk++ {
-		rows, err := file.seek(chunk)
+	for chunk, start := 0, 0; chunk < d.file.chunks() && start < end; chunk++ {
+		if chunk < len(d.sizes) && start+d.sizes[chunk] <= s.From {
+			start += d.sizes[chunk]
+			continue
+		}
+		rows, err := d.file.seek(chunk)
 		if err != nil {
 			return result.Table{}, err
+		}
+		if chunk == len(d.sizes) {
+			d.sizes = append(d.sizes, rows)
 		}
 		from, to := max(s.From-start, 0), min(end-start, rows)
 		if start += rows; from >= to {
 			continue
 		}
 		for i, index := range indexes {
-			if err := file.read(&table.Columns[i], index, from, to); err != nil {
+			if err := d.file.read(&table.Columns[i], index, from, to); err != nil {
 				return result.Table{}, err
 			}
 		}
@@ -83,6 +109,11 @@ func (s Selection) read(file decoder, fields []field) (result.Table, error) {
 	}
 	return table, nil
 }
+
+// NoColumnError says that a selection names a column that the table lacks.
+type NoColumnError struct{ Name string }
+
+func (e *NoColumnError) Error() string { return "the table has no column " + e.Name }
 
 func (s Selection) choose(fields []field) (chosen []field, indexes []int, err error) {
 	known := make(map[string]int, len(fields))
@@ -95,7 +126,7 @@ func (s Selection) choose(fields []field) (chosen []field, indexes []int, err er
 	for _, name := range s.Columns {
 		i, ok := known[name]
 		if !ok {
-			return nil, nil, fmt.Errorf("the table has no column %s", name)
+			return nil, nil, &NoColumnError{name}
 		}
 		chosen, indexes = append(chosen, fields[i]), append(indexes, i)
 	}

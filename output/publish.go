@@ -46,7 +46,7 @@ func (d *Destination) RemoveFailed(ctx context.Context) error {
 	failed, err := d.failed()
 	if err == nil {
 		defer failed.Close()
-		err = failed.discard(ctx)
+		err = failed.Discard(ctx)
 	}
 	if problem.In(err) != nil || errors.Is(err, fs.ErrPermission) { // Whatever has that name is not ours.
 		return nil
@@ -59,7 +59,8 @@ func (d *Destination) failed() (*Destination, error) {
 	return &Destination{d.location + failedSuffix, sibling}, err
 }
 
-func (d *Destination) discard(ctx context.Context) error {
+// Discard removes the published result, and nothing else. The caller holds the lock.
+func (d *Destination) Discard(ctx context.Context) error {
 	old, err := d.settled(ctx)
 	if old == nil {
 		return err

@@ -59,7 +59,7 @@ func Run(ctx context.Context, s *spec.Spec) (*Outcome, error) {
 	run := result.Run{
 		FormatVersion: result.FormatVersion, Version: version.Number, Name: s.Name, Status: result.StatusOK, Failure: f.Failure,
 		Warnings: append([]string{}, f.Warnings...), Notes: f.Plan.Notes, RowsRead: f.Plan.Rows.Read, RowsUsed: f.Plan.Rows.Used,
-		Priors: f.Priors, Sampler: f.Sampler, Inputs: map[string]string{"data": hash},
+		Seed: f.Seed, Priors: f.Priors, Sampler: f.Sampler, Inputs: map[string]string{"data": hash},
 		Seconds: map[string]float64{"prepare": ready.Sub(started).Seconds(), "fit": time.Since(ready).Seconds()},
 	}
 	if run.Spec, err = json.Marshal(s); err != nil {

@@ -2,41 +2,39 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
-
-	"github.com/spf13/cobra"
-
-	"metrofit/pipeline"
-	"metrofit/spec"
+	"os/signal"
+	"syscall"
+	"time"
 )
 
-var root = &cobra.Command{Use: "metrofit", SilenceUsage: true}
+// patience is how long an interrupted command has to tidy up. Results are safe even if it is cut short.
+const patience = 700 * time.Millisecond
 
 func main() {
-	var out string
-	var sets []string
-	run := &cobra.Command{Use: "run SPEC", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		s, err := spec.Load(args[0], sets...)
-		if err != nil {
-			return err
+	paceCollector()
+	os.Exit(execute(interruptible(), rootCommand(), os.Args[1:]))
+}
+
+// interruption is the cause of a context that a signal ended.
+type interruption struct{ signal syscall.Signal }
+
+func (i interruption) Error() string { return fmt.Sprintf("stopped by a signal (%s)", i.signal) }
+
+func interruptible() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		cause := interruption{(<-signals).(syscall.Signal)}
+		cancel(cause)
+		select {
+		case <-signals:
+		case <-time.After(patience):
 		}
-		if out != "" {
-			s.Output.Dir = out
-		}
-		outcome, err := pipeline.Run(cmd.Context(), s)
-		if err != nil {
-			return err
-		}
-		for _, row := range outcome.Summary {
-			fmt.Printf("%-28s %11.4g %11.4g %7.3f %6.0f %6.0f\n", row.Variable, row.Mean, row.SD, row.Rhat, row.ESSBulk, row.ESSTail)
-		}
-		return nil
-	}}
-	run.Flags().StringVar(&out, "out", "", "the result folder")
-	run.Flags().StringArrayVar(&sets, "set", nil, "override a key of the spec")
-	root.AddCommand(run)
-	if root.Execute() != nil {
-		os.Exit(1)
-	}
+		os.Exit(exitCode(cause))
+	}()
+	return ctx
 }

@@ -6,36 +6,109 @@ import "encoding/json"
 // FormatVersion is that of a result folder. Every later release reads all earlier versions.
 const FormatVersion = 1
 
-// The statuses of a fit.
+// The statuses of a fit, or of a batch of them.
 const (
 	StatusOK     = "ok"
 	StatusFailed = "failed"
+	// StatusSkipped is that of a group too thin to fit.
+	StatusSkipped = "skipped"
+	// StatusPartial is that of a finished batch with more failures than its spec allows.
+	StatusPartial = "partial"
+	// StatusIncomplete is that of a batch with parts still to be written.
+	StatusIncomplete = "incomplete"
 )
 
-// Run is run.json: with the draws, all that later commands need.
+// Run is run.json: with the draws, all that later commands need. Each group of a batch has one too.
 type Run struct {
 	FormatVersion int    `json:"format_version"`
 	Version       string `json:"metrofit_version"`
+	Build         string `json:"metrofit_build"`
 	Name          string `json:"name"`
 	Status        string `json:"status"`
-	// Failure says why the draws failed their checks.
+	// Failure says why the fit failed or was skipped.
 	Failure  string   `json:"failure,omitempty"`
 	Warnings []string `json:"warnings"`
 	// Notes tell what was done without being asked for.
 	Notes []string `json:"notes,omitempty"`
 
-	RowsRead int `json:"rows_read"`
-	RowsUsed int `json:"rows_used"`
+	RowsRead int `json:"rows_read,omitzero"`
+	RowsUsed int `json:"rows_used,omitzero"`
+	// Seed is fit.seed, or what a group derived from it.
+	Seed uint64 `json:"seed"`
 	// Spec is resolved, and Plan is what preprocessing learned.
-	Spec    json.RawMessage `json:"spec"`
-	Priors  []Prior         `json:"priors"`
-	Plan    json.RawMessage `json:"preprocess"`
+	Spec    json.RawMessage `json:"spec,omitempty"`
+	Priors  []Prior         `json:"priors,omitempty"`
+	Plan    json.RawMessage `json:"preprocess,omitempty"`
 	Sampler *Sampler        `json:"sampler,omitempty"`
 
+	// Fits is there for a batch or a matrix. Parts names the parts of the one, and Combinations the folders of the other.
+	Fits         *Counts       `json:"fits,omitempty"`
+	Parts        []string      `json:"parts,omitempty"`
+	Combinations []Combination `json:"combinations,omitempty"`
+	// Rows says where a group's rows are in each table of its part.
+	Rows map[string]Span `json:"rows,omitempty"`
+
 	// Inputs has the SHA-256 of each input's contents, by its key in the spec.
-	Inputs  map[string]string  `json:"inputs"`
-	Outputs map[string]Digest  `json:"outputs"`
-	Seconds map[string]float64 `json:"seconds"`
+	Inputs      map[string]string  `json:"inputs,omitempty"`
+	Fingerprint Fingerprint        `json:"fingerprint,omitzero"`
+	Outputs     map[string]Digest  `json:"outputs,omitempty"`
+	Seconds     map[string]float64 `json:"seconds,omitempty"`
+}
+
+// Fingerprint sums up all that a result depends on: data, spec and program.
+type Fingerprint struct {
+	Fit string `json:"fit"`
+	// Predict covers what only the predictions depend on.
+	Predict string `json:"predict,omitempty"`
+}
+
+// Counts tallies fits by their status.
+type Counts struct {
+	OK      int `json:"ok"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+	// Retry counts the failures that another try may cure, such as running out of time.
+	Retry int `json:"retry,omitempty"`
+}
+
+// Add adds another tally.
+func (c *Counts) Add(other Counts) {
+	*c = Counts{c.OK + other.OK, c.Failed + other.Failed, c.Skipped + other.Skipped, c.Retry + other.Retry}
+}
+
+// Combination is one folder of a matrix.
+type Combination struct {
+	Folder string `json:"folder"`
+	// Values has an entry for each key of the matrix.
+	Values  []string `json:"values"`
+	Status  string   `json:"status"`
+	Failure string   `json:"failure,omitempty"`
+}
+
+// Span is a run of rows, from a row that counts from zero.
+type Span struct {
+	From  int `json:"from"`
+	Count int `json:"count"`
+}
+
+// The names of the tables that the pipeline knows, without an extension.
+const (
+	Draws       = "draws"
+	DrawsFitted = "draws_fitted"
+	Summaries   = "summary"
+	Effects     = "effects"
+	LOO         = "loo"
+	Predictions = "predictions"
+	// Fits lists the fits of a batch or a matrix.
+	Fits = "fits"
+)
+
+// RecordColumn is the column of a batch's Fits that holds each group's Run, as JSON.
+const RecordColumn = "record"
+
+// PartFile is the name of one part of a batch's table.
+func PartFile(table, part, format string) string {
+	return table + "." + format + "/" + part + "." + format
 }
 
 // Digest identifies a file's contents.
