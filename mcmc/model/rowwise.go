@@ -98,6 +98,8 @@ type formula struct {
 	machine       *sym.Machine
 	registers     []float64
 	tile, results [][]float64
+	// used are the inputs that it reads, which are few where a model has thousands of parameters.
+	used []int
 }
 
 func (r *Rowwise) compile(key formulaKey) *formula {
@@ -114,19 +116,28 @@ func (r *Rowwise) compile(key formulaKey) *formula {
 	case meanParameter:
 		nodes = []sym.Node{r.row.Mu.Value}
 	}
+	var used []int
+	input := func(i int) sym.Node {
+		if !slices.Contains(used, i) {
+			used = append(used, i)
+		}
+		return sym.Row(i)
+	}
 	for i, n := range nodes {
 		nodes[i] = n.Replace(func(leaf sym.Node) sym.Node {
 			switch kind, k := leaf.Leaf(); kind {
 			case sym.DataInput:
 				return sym.Scalar(k)
 			case sym.ScalarInput:
-				return sym.Row(len(r.channels) + k)
+				return input(len(r.channels) + k)
+			case sym.RowInput:
+				return input(k)
 			}
 			return leaf
 		})
 	}
 	program := sym.Compile(&sym.Dataset{Rows: r.count}, nodes, nil)
-	return &formula{program, program.NewMachine(r.count), program.NewRegisters(), make([][]float64, len(r.inputs)), make([][]float64, len(nodes))}
+	return &formula{program, program.NewMachine(r.count), program.NewRegisters(), make([][]float64, len(r.inputs)), make([][]float64, len(nodes)), used}
 }
 
 // run evaluates a quantity for a row, and hands over each tile of draws.
@@ -139,10 +150,8 @@ func (r *Rowwise) run(key formulaKey, row int, take func(f *formula, from int)) 
 	r.seek(row)
 	f.program.Prepare(f.registers, r.scalars)
 	for from := 0; from < r.count; from += sym.Tile {
-		for i, input := range r.inputs {
-			if input != nil {
-				f.tile[i] = input[from:]
-			}
+		for _, i := range f.used {
+			f.tile[i] = r.inputs[i][from:]
 		}
 		f.machine.Seek(from, min(sym.Tile, r.count-from))
 		f.machine.Run(f.registers, f.tile, nil)
@@ -188,6 +197,20 @@ func (r *Rowwise) Simulate(row int, rng *rand.Rand, out []float64) {
 		}
 		r.arguments = arguments
 	})
+}
+
+// Shares sets out to the probability of each category of an ordered response, averaged over the draws.
+func (r *Rowwise) Shares(row int, out []float64) {
+	clear(out)
+	r.run(formulaKey{quantity: drawArguments}, row, func(f *formula, _ int) {
+		for k := range r.Thresholds {
+			out[k] += vec.Sum(f.machine.Output(k)) / float64(r.count)
+		}
+	})
+	out[len(r.Thresholds)] = 1
+	for k := len(r.Thresholds); k > 0; k-- {
+		out[k] = max(0, out[k]-out[k-1])
+	}
 }
 
 // seek works out the channels of a row.

@@ -1,0 +1,166 @@
+// Package loo scores a fit by how well it predicts each row when that row is left out.
+package loo
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/work"
+	"metrofit/mcmc/diagnose"
+	"metrofit/mcmc/model"
+	"metrofit/output/result"
+	"metrofit/pipeline/fit"
+	"metrofit/pipeline/prepare"
+	"metrofit/preprocess/design"
+	"metrofit/spec"
+)
+
+// Scores has an entry for each observed row.
+type Scores struct {
+	// Row counts from 1 in the source file.
+	Row []int32
+	// ELPD and LPD are the log predictive density of one copy of the row, when left out and when left in.
+	ELPD, LPD, ParetoK []float64
+	// Response, Weight and Measure say what was scored. Fits are comparable where these agree.
+	Response, Weight []float64
+	Measure          []string
+}
+
+// What the likelihood of a row measures.
+const (
+	density     = "density"
+	probability = "probability"
+	above       = "probability above"
+	atMost      = "probability at most"
+)
+
+// Check refuses a method that gives no draws from the posterior.
+func Check(s *spec.Spec) error {
+	if s.Fit.Method == "metropolis" {
+		return nil
+	}
+	return problem.At(prepare.Place(s, "output", "loo"), "leave-one-out scores need posterior draws, which the %s method does not give", s.Fit.Method).
+		Fix("use fit.method: metropolis")
+}
+
+// Of returns the loo table of a fit, and a warning if some of its scores cannot be trusted.
+func Of(ctx context.Context, f *fit.Fit) (table result.Table, warnings []string, err error) {
+	scores, err := Score(ctx, f.Prepared, f.Lookup())
+	if err != nil {
+		return table, nil, err
+	}
+	return scores.Table(), scores.Warnings(f.Count()), nil
+}
+
+// Score scores a model's rows under draws on the fitted scale.
+func Score(ctx context.Context, p *prepare.Prepared, lookup func(name string) []float64) (*Scores, error) {
+	if err := Check(p.Spec); err != nil {
+		return nil, err
+	}
+	chains, count := p.Spec.Fit.Chains, p.Spec.Fit.Chains*p.Spec.Fit.Draws
+	rowwise, err := p.Model.NewRowwise(count, lookup, 0)
+	if err != nil {
+		return nil, err
+	}
+	type worker struct {
+		*model.Rowwise
+		logLikelihood []float64
+	}
+	rows := observedRows(p.Model.Design)
+	s := describe(p, rows)
+	pool := work.Pool[worker]{New: func() worker { return worker{rowwise.Fork(), make([]float64, count)} }}
+	pool.Each(len(rows), func(w worker, i int) {
+		if ctx.Err() == nil {
+			w.LogDensity(rows[i], w.logLikelihood)
+			s.ELPD[i], s.LPD[i], s.ParetoK[i] = diagnose.LOO(w.logLikelihood, chains)
+		}
+	})
+	return s, context.Cause(ctx)
+}
+
+// observedRows leaves out those whose response was estimated.
+func observedRows(d *design.Design) (rows []int) {
+	estimated := make(map[int]bool, len(d.Gaps))
+	for _, gap := range d.Gaps {
+		estimated[gap.Row] = true
+	}
+	for row := range d.Rows {
+		if !estimated[row] {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func describe(p *prepare.Prepared, rows []int) *Scores {
+	d, n := p.Model.Design, len(rows)
+	s := &Scores{Row: make([]int32, n), Measure: make([]string, n), Response: make([]float64, n), Weight: slices.Repeat([]float64{1}, n),
+		ELPD: make([]float64, n), LPD: make([]float64, n), ParetoK: make([]float64, n)}
+	values := levelValues(p.Plan.Response.Levels)
+	for i, row := range rows {
+		s.Row[i], s.Response[i], s.Measure[i] = int32(p.Table.Position(int(d.Rows[row]))+1), d.Response[row], measure(p.Model, row)
+		if len(values) > 0 {
+			s.Response[i] = values[int(d.Response[row])]
+		}
+		if d.Weights != nil {
+			s.Weight[i] = d.Weights[row]
+		}
+	}
+	return s
+}
+
+// levelValues numbers categories in a way that their order in a spec cannot change: by value, or else alphabetically.
+func levelValues(levels []string) []float64 {
+	values, sorted := make([]float64, len(levels)), slices.Sorted(slices.Values(levels))
+	numeric := true
+	for i, level := range levels {
+		value, err := strconv.ParseFloat(level, 64)
+		values[i], numeric = value, numeric && err == nil
+	}
+	for i := 0; i < len(levels) && !numeric; i++ {
+		values[i] = float64(slices.Index(sorted, levels[i]))
+	}
+	return values
+}
+
+func measure(m *model.Model, row int) string {
+	d, f := m.Design, m.Family
+	switch {
+	case d.Censoring != nil && d.Censoring[row] == design.Right:
+		return above
+	case d.Censoring != nil && d.Censoring[row] == design.Left:
+		return atMost
+	// The cases of a continuous family are its point masses, such as the zeros of a hurdle.
+	case f.Support.Discrete, f.Case != nil && f.Case(d.Response[row], 1, m.Link) != 0:
+		return probability
+	}
+	return density
+}
+
+// Unreliable counts the rows whose Pareto k is over the limit that loo sets for a number of draws.
+func (s *Scores) Unreliable(draws int) (rows int, limit float64) {
+	limit = min(1-1/math.Log10(float64(draws)), 0.7)
+	for _, k := range s.ParetoK {
+		if k > limit {
+			rows++
+		}
+	}
+	return rows, limit
+}
+
+// Warnings say why the scores may be too good.
+func (s *Scores) Warnings(draws int) (warnings []string) {
+	if rows, limit := s.Unreliable(draws); rows > 0 {
+		worst := slices.Index(s.ParetoK, slices.Max(s.ParetoK))
+		warnings = append(warnings, fmt.Sprintf("the leave-one-out scores of %d of %d rows are unreliable, with a Pareto k over %.2f (%.2f in row %d); "+
+			"such rows sway the fit, so check them or use a family with heavier tails", rows, len(s.Row), limit, s.ParetoK[worst], s.Row[worst]))
+	}
+	if slices.ContainsFunc(s.Weight, func(w float64) bool { return w < 1 }) {
+		warnings = append(warnings, "some weights are below 1, and the leave-one-out scores, which take a whole copy of a row away, are too low for those rows")
+	}
+	return warnings
+}

@@ -1,0 +1,75 @@
+// Package predict evaluates a fit at new rows, for the predict command and the spec's key alike.
+package predict
+
+import (
+	"context"
+	"slices"
+
+	"metrofit/internal/problem"
+	"metrofit/output/result"
+	"metrofit/pipeline/fit"
+	"metrofit/pipeline/prepare"
+	"metrofit/preprocess"
+	"metrofit/spec"
+)
+
+// Options say what to predict. Predict has its defaults applied.
+type Options struct {
+	spec.Predict
+	// Draws asks for up to so many evenly spaced draws of each prediction, in place of its summary.
+	Draws int
+}
+
+func (o Options) applying() preprocess.Options {
+	return preprocess.Options{SkipVarying: o.Varying != nil && !*o.Varying}
+}
+
+// Source is what prediction needs of one fit.
+type Source struct {
+	Spec *spec.Spec
+	Plan *preprocess.Plan
+	// Lookup finds draws on the fitted scale by name, or gives nil.
+	Lookup func(name string) []float64
+	// Group has the fit's value of each column in Spec.By.
+	Group []string
+}
+
+// FromFit returns the source of a fit that was just made, for a group if its spec has by.
+func FromFit(f *fit.Fit, group ...string) Source { return Source{f.Spec, f.Plan, f.Lookup(), group} }
+
+func (s Source) count() int { return s.Spec.Fit.Chains * s.Spec.Fit.Draws }
+
+// Emit receives one table or more, all with the same columns. Their memory is reused once it returns.
+type Emit func(result.Table) error
+
+// Run reads the new data and predicts them from one fit.
+func Run(ctx context.Context, source Source, options Options, emit Emit) (warnings []string, err error) {
+	data, err := Read(ctx, source.Spec, source.Plan, options)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Close()
+	warnings, err = data.Predict(ctx, source, emit)
+	return slices.Concat(data.Warnings, warnings), err
+}
+
+// Check finds all that would stop the predictions of a model's spec, without any draws.
+func Check(ctx context.Context, p *prepare.Prepared) error {
+	if p.Spec.Predict == nil {
+		return nil
+	}
+	data, err := Read(ctx, p.Spec, p.Plan, Options{Predict: *p.Spec.Predict})
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	return data.Check(ctx, p.Plan, nil)
+}
+
+func checkMethod(s *spec.Spec) error {
+	if s.Fit.Method == "metropolis" || s.Fit.Method == "prior" {
+		return nil
+	}
+	return problem.At(prepare.Place(s, "predict"), "predictions need draws, which the %s method does not give", s.Fit.Method).
+		Fix("fit the model with fit.method: metropolis")
+}
