@@ -10,7 +10,9 @@ import (
 // bernoulli is 1 with probability mu, and otherwise 0.
 var bernoulli = &Family{
 	Name: "bernoulli", Links: unitLinks, MeanRange: unit, Case: trialsCase,
-	Support:    Support{"0 and 1", func(y, _ float64) bool { return y == 0 || y == 1 }, true},
+	Support: Support{"0 and 1", func(y, _ float64) bool { return y == 0 || y == 1 }, true},
+	Notation: plain("Bernoulli(mu)", "dbern(mu)", "bernoulli(mu)").
+		fused("logit", "bernoulli_logit(eta)", "bernoulli_logit_glm(X, alpha, b)"),
 	LogDensity: func(r Row) sym.Node { return logTrials(r, sym.Const(1)) },
 	Variance:   func(r Row) sym.Node { return sym.Mul(r.Mu.Value, sym.OneMinus(r.Mu.Value)) },
 	Draw:       func(rng *rand.Rand, v []float64) float64 { return math.Floor(rng.Float64() + v[0]) },

@@ -9,7 +9,8 @@ import (
 // beta is Beta(mu phi, (1 - mu) phi).
 var beta = &Family{
 	Name: "beta", Links: unitLinks, Extras: []Extra{{Name: "phi", Kind: Precision}}, MeanRange: unit,
-	Support: Support{"numbers strictly between 0 and 1", func(y, _ float64) bool { return y > 0 && y < 1 }, false},
+	Support:  Support{"numbers strictly between 0 and 1", func(y, _ float64) bool { return y > 0 && y < 1 }, false},
+	Notation: plain("Beta(mu * phi, (1 - mu) * phi)", "dbeta(mu * phi, (1 - mu) * phi)", "beta(mu * phi, (1 - mu) * phi)"),
 	LogDensity: func(r Row) sym.Node {
 		phi := r.Extras[0].Value
 		a, b := betaShapes(r)

@@ -14,6 +14,8 @@ var binomial = &Family{
 	Support: Support{"whole numbers from 0 to a whole number of trials", func(y, trials float64) bool {
 		return whole(y) && whole(trials) && y <= trials
 	}, true},
+	Notation: plain("Binomial(trials, mu)", "dbin(mu, trials)", "binomial(trials, mu)").
+		fused("logit", "binomial_logit(trials, eta)", "binomial_logit_glm(trials, X, alpha, b)"),
 	LogDensity: func(r Row) sym.Node {
 		ways := sym.Sub(logFactorial(r.Trials), sym.Add(logFactorial(r.Y), logFactorial(sym.Sub(r.Trials, r.Y))))
 		return sym.Add(ways, logTrials(r, r.Trials))

@@ -11,7 +11,8 @@ import (
 // is the inverse link of threshold k minus the predictor. Its mean and its draws count from 1.
 var cumulative = &Family{
 	Name: "cumulative", Links: unitLinks[:3], Support: counts, MeanRange: unbounded, Ordered: true,
-	Case: func(y, _ float64, _ *Link) int { return int(y) },
+	Case:     func(y, _ float64, _ *Link) int { return int(y) },
+	Notation: Notation{Math: "Ordinal(eta, thresholds=b_Intercept)"},
 	LogDensity: func(r Row) sym.Node {
 		k := r.Case
 		switch {

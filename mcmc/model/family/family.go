@@ -31,6 +31,7 @@ type Family struct {
 	Ordered bool
 	// LogScale says that mu is a median and that sigma applies to the log of the response.
 	LogScale bool
+	Notation Notation
 
 	// Case sorts responses into those with different expressions for their density. Nil means one case.
 	Case func(y, trials float64, link *Link) int

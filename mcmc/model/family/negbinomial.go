@@ -11,6 +11,8 @@ import (
 // negbinomial has mean mu and variance mu + mu^2/shape.
 var negbinomial = &Family{
 	Name: "negbinomial", Links: positiveLinks, Extras: []Extra{{"shape", Precision, true}}, Support: counts, MeanRange: positive, Case: countCase,
+	Notation: plain("NegativeBinomial(mean=mu, variance=mu + mu^2 / shape)", "dnegbin(shape / (shape + mu), shape)", "neg_binomial_2(mu, shape)").
+		fused("log", "neg_binomial_2_log(eta, shape)", "neg_binomial_2_log_glm(X, alpha, b, shape)").withZero("(shape / (shape + mu))^shape"),
 	LogDensity: func(r Row) sym.Node {
 		shape := r.Extras[0]
 		logRatio := sym.Softplus.Of(sym.Sub(r.Mu.Log, shape.Log))

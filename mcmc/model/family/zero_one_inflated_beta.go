@@ -12,6 +12,14 @@ var zeroOneInflatedBeta = &Family{
 	Extras:  []Extra{beta.Extras[0], {Name: "zoi", Kind: Probability}, {Name: "coi", Kind: Probability}},
 	Support: Support{"numbers from 0 to 1", func(y, _ float64) bool { return y >= 0 && y <= 1 }, false},
 	Case:    func(y, _ float64, _ *Link) int { return trialsCase(y, 1, nil) },
+	Notation: Notation{
+		Math: "zoi * Bernoulli(coi) + (1 - zoi) * " + beta.Notation.Math,
+		Pieces: []Piece{
+			event("is_edge", "y == 0 | y == 1", "zoi"),
+			event("is_one", "y == 1", "coi").only("edge", "y == 0 | y == 1"),
+			beta.Notation.Pieces[0].only("inner", "y > 0 & y < 1"),
+		},
+	},
 	LogDensity: func(r Row) sym.Node {
 		zoi, coi := r.Extras[1], r.Extras[2]
 		switch r.Case {
