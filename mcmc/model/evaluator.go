@@ -76,13 +76,9 @@ func (e *evaluator) LogDensities(points, out []float64) {
 }
 
 func (e *evaluator) Gradient(point, gradient []float64) float64 {
-	return e.capture(point, gradient, nil)
-}
-
-func (e *evaluator) capture(point, gradient []float64, rows *likelihood.Capture) float64 {
 	coordinates := e.coordinates[:e.Fixed]
 	total := e.bend(point, coordinates)
-	total += e.rows.Gradient(coordinates, gradient, rows)
+	total += e.rows.Gradient(coordinates, gradient)
 	return possible(total + e.finishGradient(gradient))
 }
 

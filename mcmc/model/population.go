@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"metrofit/internal/dense"
 	"metrofit/mcmc/model/prior"
@@ -38,6 +39,7 @@ type population struct {
 	warps   []warp
 	// parameters has the one that each coordinate reports.
 	parameters []int
+	start      []float64
 }
 
 func newPopulation(m *Model, f *Factor, beliefs []Belief) *population {
@@ -64,6 +66,9 @@ func newPopulation(m *Model, f *Factor, beliefs []Belief) *population {
 	}
 	return p
 }
+
+// Start implements multilevel.Population.
+func (p *population) Start() []float64 { return slices.Clone(p.start) }
 
 // Root sets the Cholesky factor of the covariance and returns the log prior of the coordinates.
 func (p *population) Root(coordinates []float64, root dense.Matrix) (logPrior float64) {

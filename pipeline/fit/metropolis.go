@@ -3,12 +3,14 @@ package fit
 import (
 	"context"
 	"math"
+	"slices"
 
 	"metrofit/internal/problem"
 	"metrofit/internal/vec"
 	"metrofit/mcmc"
 	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model"
+	"metrofit/mcmc/multilevel"
 	"metrofit/output/result"
 	"metrofit/pipeline/prepare"
 )
@@ -25,7 +27,13 @@ func (f *Fit) metropolis(ctx context.Context) error {
 	settings := f.Spec.Fit
 	var engine mcmc.Engine
 	if len(f.Model.Factors) > 0 {
-		engine = posterior.Multilevel(peaks[0].Point, settings.Chains, f.Seed)
+		// These modes are those without the effects, so only the weighty ones say anything about the full posterior.
+		peaks = slices.DeleteFunc(peaks, func(peak mode.Peak) bool { return peak.LogMass() < peaks[0].LogMass()-5 })
+		var starts [][]float64
+		for _, peak := range peaks {
+			starts = append(starts, peak.Point)
+		}
+		engine = multilevel.NewSampler(posterior.Multilevel(), starts, settings.Chains, f.Seed)
 	} else {
 		modes := make([]mcmc.Mode, len(peaks))
 		for i, peak := range peaks {

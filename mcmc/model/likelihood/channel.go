@@ -28,8 +28,7 @@ func (c *Channel) gather(weights, points []float64, dim int) {
 }
 
 // fill computes a tile for each point, sym.Tile apart in out.
-func (c *Channel) fill(out, weights, points []float64, dim, from, rows int) {
-	count := len(points) / dim
+func (c *Channel) fill(out, weights, points []float64, dim, count, from, rows int) {
 	vec.Combine(out, sym.Tile, c.Columns, from, rows, weights, len(c.Index), count)
 	if c.Offset == nil && c.Sparse == nil {
 		return
@@ -162,7 +161,7 @@ func (c *Channel) Values(point []float64, rows int) []float64 {
 	values, weights := make([]float64, rows), make([]float64, len(c.Index))
 	c.gather(weights, point, len(point))
 	for from := 0; from < rows; from += sym.Tile {
-		c.fill(values[from:], weights, point, len(point), from, min(sym.Tile, rows-from))
+		c.fill(values[from:], weights, point, len(point), 1, from, min(sym.Tile, rows-from))
 	}
 	return values
 }

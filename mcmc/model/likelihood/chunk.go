@@ -47,7 +47,7 @@ func (c *chunk) reset(e *Evaluator) *sym.Machine {
 
 // run goes tile by tile, and through all points while a tile of the data is in cache.
 func (c *chunk) run(e *Evaluator) {
-	p, machine, count := c.part, c.reset(e), len(e.points)/e.dim
+	p, machine, count := c.part, c.reset(e), e.count
 	for from := c.from; from < c.to; from += sym.Tile {
 		rows := min(sym.Tile, c.to-from)
 		machine.Seek(from, rows)
@@ -55,7 +55,7 @@ func (c *chunk) run(e *Evaluator) {
 			last := min(first+vec.BlockPoints, count)
 			for k := range p.Channels {
 				channel := &p.Channels[k]
-				channel.fill(c.tiles[k], p.weights[k][first*len(channel.Index):], e.points[first*e.dim:last*e.dim], e.dim, from, rows)
+				channel.fill(c.tiles[k], p.weights[k][first*len(channel.Index):], e.points[first*e.dim:], e.dim, last-first, from, rows)
 			}
 			for point := first; point < last; point++ {
 				for k, tile := range c.tiles {
@@ -81,8 +81,8 @@ func (c *chunk) addDerivatives(e *Evaluator, machine *sym.Machine, from int) {
 	next := len(channels)
 	switch e.kind {
 	case capturePass:
-		copy(e.capture.Density[c.part.First+from:], machine.Output(next))
-		for k, slopes := range e.capture.Slopes {
+		copy(e.Capture.Density[c.part.First+from:], machine.Output(next))
+		for k, slopes := range e.Capture.Slopes {
 			if slopes != nil {
 				copy(slopes[c.part.First+from:], machine.Output(k))
 			}
@@ -91,6 +91,9 @@ func (c *chunk) addDerivatives(e *Evaluator, machine *sym.Machine, from int) {
 		for k := range channels {
 			for other := range k + 1 {
 				addCross(c.half, &channels[k], &channels[other], machine.Output(next), from, &c.scratch)
+				if pair := k*(k+1)/2 + other; e.Capture != nil && pair < len(e.Capture.Seconds) {
+					copy(e.Capture.Seconds[pair][c.part.First+from:], machine.Output(next))
+				}
 				next++
 			}
 			for _, s := range c.part.scalars {

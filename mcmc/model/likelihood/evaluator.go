@@ -25,6 +25,8 @@ const (
 type Evaluator struct {
 	// Shifts, where set, holds for each channel a column to add to it, or nil.
 	Shifts [][]float64
+	// Capture, where set, is filled by Gradient and Curvature.
+	Capture *Capture
 
 	dim, rows int
 	parts     []*partState
@@ -32,9 +34,9 @@ type Evaluator struct {
 	runChunk  func(int)
 
 	// The pass in progress.
-	kind    pass
-	points  []float64
-	capture *Capture
+	kind   pass
+	points []float64
+	count  int
 }
 
 // Capture receives what each row contributes: the terms of its log density that depend on
@@ -42,6 +44,9 @@ type Evaluator struct {
 type Capture struct {
 	Density []float64
 	Slopes  [][]float64
+	// Seconds, which Curvature fills in place of the others, has the second derivatives in the first
+	// channels: in a and b, with b <= a, at a*(a+1)/2 + b.
+	Seconds [][]float64
 }
 
 type partState struct {
@@ -86,7 +91,11 @@ func sumCount(p *compiledPart, kind pass) int {
 // run makes one pass for up to Batch points.
 func (e *Evaluator) run(kind pass, points []float64) {
 	e.kind, e.points = kind, points
-	count := len(points) / e.dim
+	count := 1
+	if kind == valuePass {
+		count = len(points) / e.dim
+	}
+	e.count = count
 	for _, p := range e.parts {
 		if p.ready[kind] == nil {
 			p.ready[kind] = p.program(kind)
@@ -131,10 +140,9 @@ func (e *Evaluator) Values(points, out []float64) {
 	}
 }
 
-// Gradient returns the log likelihood and sets its gradient. It also fills capture, unless that is nil.
-func (e *Evaluator) Gradient(point, gradient []float64, capture *Capture) float64 {
-	e.capture = capture
-	if capture != nil {
+// Gradient returns the log likelihood and sets its gradient.
+func (e *Evaluator) Gradient(point, gradient []float64) float64 {
+	if e.Capture != nil {
 		return e.differentiate(capturePass, point, gradient)
 	}
 	return e.differentiate(gradientPass, point, gradient)

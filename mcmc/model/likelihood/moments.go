@@ -46,7 +46,7 @@ func newMeasurer(x *Expansion, channel *Channel, program *sym.Program, whitenRow
 
 func (m *measurer) addTile(from, rows int) {
 	size := len(m.x)
-	m.channel.fill(m.eta, m.weights, m.expansion.centre, m.expansion.dim, from, rows)
+	m.channel.fill(m.eta, m.weights, m.expansion.centre, m.expansion.dim, 1, from, rows)
 	m.machine.Seek(from, rows)
 	m.machine.Run(m.registers, [][]float64{m.eta}, nil)
 	for order, column := range m.derivatives {
