@@ -11,13 +11,16 @@ import (
 	"metrofit/internal/dense"
 )
 
-// PriorSampler draws independently from the priors alone.
+// PriorSampler draws independently from the priors alone. It is safe for concurrent use.
 type PriorSampler struct {
 	*Model
 	quantiles   []func(float64) float64
 	populations []*population
-	// solve takes the values of what the beliefs are on to the parameters. It is nil if they are the same.
-	solve *mat.LU
+	// mixed lists the parameters whose prior is on a combination. Each of subjects is the part of
+	// that combination which is not mixed, and unmix takes the remaining parts to the parameters.
+	mixed    []int
+	subjects []Combination
+	unmix    mat.Dense
 	// exchangeable says that the thresholds share one prior, so that sorting orders them.
 	exchangeable bool
 }
@@ -26,11 +29,10 @@ type PriorSampler struct {
 // responses, which have no prior of their own; they keep their guesses.
 func (m *Model) NewPriorSampler(beliefs []Belief) (*PriorSampler, error) {
 	s := &PriorSampler{Model: m, exchangeable: true}
-	subjects := dense.New(m.Fixed)
 	for k, b := range beliefs {
 		parameter := m.Parameters[k]
 		quantile := b.Quantile(parameter.Range)
-		if parameter.Role == Gap && !b.Prior.Proper() {
+		if parameter.Role == Gap && m.Design.Gaps[k-m.Gaps[0]].Row >= 0 {
 			quantile = func(float64) float64 { return m.Design.Gaps[k-m.Gaps[0]].Guess }
 		}
 		if !dense.Finite(quantile(0.5)) {
@@ -38,21 +40,40 @@ func (m *Model) NewPriorSampler(beliefs []Belief) (*PriorSampler, error) {
 		}
 		if k < m.Fixed {
 			s.quantiles = append(s.quantiles, quantile)
-			b.subject(k).addTo(subjects.Row(k), 1)
+		}
+		if b.On.Index != nil {
+			s.mixed = append(s.mixed, k)
 		}
 		if parameter.Role == Threshold {
 			first := beliefs[m.Thresholds[0]]
 			s.exchangeable = s.exchangeable && b.Prior.String() == first.Prior.String() && len(b.On.Index) == len(first.On.Index)
 		}
 	}
-	if !slices.Equal(subjects.Data, dense.Identity(m.Fixed).Data) {
-		s.solve = &mat.LU{}
-		s.solve.Factorize(mat.NewDense(m.Fixed, m.Fixed, subjects.Data))
-	}
+	s.invertSubjects(beliefs)
 	for i := range m.Factors {
 		s.populations = append(s.populations, newPopulation(m, &m.Factors[i], beliefs))
 	}
 	return s, nil
+}
+
+func (s *PriorSampler) invertSubjects(beliefs []Belief) {
+	if len(s.mixed) == 0 {
+		return
+	}
+	weights := mat.NewDense(len(s.mixed), len(s.mixed), nil)
+	s.subjects = make([]Combination, len(s.mixed))
+	for i, k := range s.mixed {
+		on := beliefs[k].On
+		for n, parameter := range on.Index {
+			if j, ok := slices.BinarySearch(s.mixed, parameter); ok {
+				weights.Set(i, j, weights.At(i, j)+on.Weight[n])
+			} else {
+				s.subjects[i] = s.subjects[i].Plus(parameter, on.Weight[n])
+			}
+		}
+	}
+	// The only error is a poor condition number, which unlike units alone bring about.
+	_ = s.unmix.Inverse(weights)
 }
 
 // ErrUnordered says that the thresholds' priors almost never put them in order.
@@ -92,10 +113,12 @@ func (s *PriorSampler) drawFixed(rng *rand.Rand, fixed []float64) {
 	if s.exchangeable {
 		slices.Sort(fixed[:len(s.Thresholds)])
 	}
-	if s.solve != nil {
-		values := mat.NewVecDense(len(fixed), fixed)
-		// The only error is a poor condition number, which unlike units alone bring about.
-		_ = s.solve.SolveVecTo(values, false, values)
+	parts := make([]float64, len(s.mixed))
+	for i, k := range s.mixed {
+		parts[i] = fixed[k] - s.subjects[i].At(fixed)
+	}
+	for i, k := range s.mixed {
+		fixed[k] = dense.Dot(s.unmix.RawRowView(i), parts)
 	}
 }
 

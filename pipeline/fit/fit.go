@@ -13,6 +13,7 @@ import (
 	"metrofit/mcmc/model"
 	"metrofit/output/result"
 	"metrofit/pipeline/prepare"
+	"metrofit/pipeline/priorcheck"
 )
 
 // Fit is the outcome of one method on one model.
@@ -39,6 +40,10 @@ type Fit struct {
 // methods has an entry for each value of fit.method.
 var methods = map[string]func(*Fit, context.Context) error{
 	"metropolis": (*Fit).metropolis,
+	"prior":      (*Fit).prior,
+	"grid":       (*Fit).grid,
+	"mle":        (*Fit).maximumLikelihood,
+	"map":        (*Fit).maximumPosterior,
 }
 
 var errTooLong = errors.New("out of time")
@@ -58,6 +63,8 @@ func Run(ctx context.Context, p *prepare.Prepared, seed uint64, progress func(sh
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, p.Refusal(err)
+	case f.Sampler != nil && f.Failure == "":
+		f.Warnings = append(f.Warnings, priorcheck.OfDraws(ctx, p, f.Draws)...)
 	}
 	return f, nil
 }

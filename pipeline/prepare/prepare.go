@@ -60,6 +60,7 @@ func New(s *spec.Spec, learner *preprocess.Learner, data *table.Table) (*Prepare
 		p.adopt(p.Back.Derive(derived.Name, derived.Value), "backtransform", "derived", derived.Name)
 	}
 	p.checkNames()
+	p.checkMethod()
 	if err := p.problems.Err(); err != nil {
 		return nil, err
 	}

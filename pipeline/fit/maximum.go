@@ -1,0 +1,136 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"metrofit/internal/dense"
+	"metrofit/internal/problem"
+	sym "metrofit/internal/symbolic"
+	"metrofit/mcmc/mode"
+	"metrofit/mcmc/model"
+	"metrofit/output/result"
+	"metrofit/pipeline/backtransform"
+	"metrofit/pipeline/prepare"
+	"metrofit/pipeline/priorcheck"
+)
+
+func (f *Fit) maximumLikelihood(ctx context.Context) error {
+	estimate, err := f.maximize(ctx, model.MaximumLikelihood)
+	if err != nil {
+		return err
+	}
+	if estimate.Dispersion > 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("the standard errors use a dispersion of %.6g, from the Pearson residuals on %g degrees of freedom", estimate.Dispersion, estimate.Freedom))
+	}
+	if slices.ContainsFunc(f.Beliefs, func(b model.Belief) bool { return b.Written && b.Prior.Proper() && !b.Constant() }) {
+		f.Notes = append(f.Notes, "maximum likelihood keeps the priors' bounds and ignores their shapes; fit.method: map uses them")
+	}
+	return nil
+}
+
+func (f *Fit) maximumPosterior(ctx context.Context) error {
+	estimate, err := f.maximize(ctx, model.MaximumPosterior)
+	if err == nil && f.Failure == "" {
+		f.Warnings = append(f.Warnings, priorcheck.OfMaximum(ctx, f.Prepared, estimate)...)
+	}
+	return err
+}
+
+func (f *Fit) maximize(ctx context.Context, goal model.Goal) (*model.Estimate, error) {
+	posterior := f.Model.Posterior(f.Beliefs, f.Defaults, goal)
+	peaks, err := f.highestPeaks(ctx, posterior)
+	if err != nil {
+		if improper, ok := errors.AsType[*model.Improper](err); ok && goal == model.MaximumLikelihood {
+			improper.Remedy = "maximum likelihood has no answer here, so simplify the model, or use fit.method: map or metropolis with proper priors"
+		}
+		return nil, err
+	}
+	estimate, err := posterior.Estimate(peaks[0])
+	if peaks[0].Decrement > 1e-5 {
+		return nil, f.noSmoothMaximum()
+	} else if err != nil {
+		return nil, err
+	}
+	for i := range f.Back.Variables {
+		f.Summary = append(f.Summary, f.wald(&f.Back.Variables[i], estimate))
+	}
+	for _, k := range estimate.AtBound {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("the maximum lies at an end of the range of %s (the search stopped at %.4g), so it has no standard error and the others treat it as fixed; "+
+			"widen its prior's bounds, use a simpler family, or use fit.method: metropolis", f.Model.Parameters[k].Name, estimate.Values[k]))
+	}
+	f.weighRivals(posterior, peaks)
+	return estimate, nil
+}
+
+// highestPeaks orders the maxima by height, where the search orders them by mass.
+func (f *Fit) highestPeaks(ctx context.Context, posterior *model.Posterior) ([]mode.Peak, error) {
+	if err := posterior.CheckPriors(); err != nil {
+		return nil, err
+	}
+	peaks, err := f.climb(ctx, posterior)
+	if err != nil || len(peaks) == 1 {
+		return peaks, err
+	}
+	slices.SortStableFunc(peaks, func(a, b mode.Peak) int { return cmp.Compare(b.LogDensity, a.LogDensity) })
+	return peaks, posterior.CheckPeak(peaks[0])
+}
+
+func (f *Fit) noSmoothMaximum() error {
+	cause := "a fitted mean at the edge of the family's range, or a parameter that can grow without limit"
+	if f.Spec.Fit.Method == "map" && slices.ContainsFunc(f.Beliefs, func(b model.Belief) bool { return b.Prior.Name == "laplace" }) {
+		cause = "the corner of a laplace prior"
+	}
+	return problem.At(prepare.Place(f.Spec, "fit", "method"), "there is no smooth maximum to give standard errors; the likely cause is %s", cause).
+		Fix("use fit.method: metropolis, or change the link or the priors")
+}
+
+// weighRivals fails a fit whose second maximum a likelihood ratio test would not reject, and points out a lower one.
+func (f *Fit) weighRivals(posterior *model.Posterior, peaks []mode.Peak) {
+	if len(peaks) < 2 {
+		return
+	}
+	const likeHeight = 2
+	gap := peaks[0].LogDensity - peaks[1].LogDensity
+	words := fmt.Sprintf("there are %d maxima, and the log density of the second is %.2f below that of the first: %s; choose between them with a uniform prior, or use fit.method: metropolis",
+		len(peaks), gap, f.nameModes(posterior, peaks))
+	if gap < likeHeight {
+		f.Failure = words
+	} else {
+		f.Warnings = append(f.Warnings, words)
+	}
+}
+
+// wald summarizes a variable by the delta method, which is exact for a linear one.
+func (f *Fit) wald(v *backtransform.Variable, estimate *model.Estimate) result.Summary {
+	value, gradient := v.Linear.At(estimate.Values), v.Linear
+	if v.Linear.Index == nil {
+		point, expression := slices.Collect(slices.Chunk(estimate.Values, 1)), v.Expression()
+		value = sym.Evaluate(expression, point, 1)[0]
+		for _, k := range expression.Leaves(sym.DataInput) {
+			gradient = gradient.Plus(k, sym.Evaluate(sym.DeriveGuarded(expression, sym.Data(k)), point, 1)[0])
+		}
+	}
+	s := undefinedSummary(v.Name)
+	if !dense.Finite(value) {
+		f.Failure = v.Name + " is infinite or undefined at the maximum; check its expression for an overflow, a division by zero or the log of a negative number"
+		return s
+	}
+	s.Mean, s.Median = value, value
+	if slices.ContainsFunc(gradient.Index, func(k int) bool { return slices.Contains(estimate.AtBound, k) }) {
+		return s
+	}
+	s.SD = estimate.SD(gradient)
+	reach := distuv.UnitNormal.Quantile(0.975) * s.SD
+	s.Lower, s.Upper = value-reach, value+reach
+	if s.PPositive = distuv.UnitNormal.CDF(value / s.SD); math.IsNaN(s.PPositive) && s.SD == 0 {
+		s.PPositive = 0
+	}
+	return s
+}

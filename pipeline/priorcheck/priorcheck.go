@@ -1,0 +1,143 @@
+// Package priorcheck warns where a prior fights the data, distorts their scale or decides a parameter alone.
+//
+// Most checks read only the fit's means and sds. A model is maximized again, without its written
+// priors, only if one of them visibly shapes the posterior.
+package priorcheck
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"metrofit/internal/problem"
+	"metrofit/mcmc/model"
+	"metrofit/pipeline/prepare"
+)
+
+// OfDraws returns the warnings for a posterior given by its draws on the fitted scale.
+func OfDraws(ctx context.Context, p *prepare.Prepared, draws [][]float64) []string {
+	return check(ctx, p, sample{draws, make([]float64, len(draws[0]))})
+}
+
+// OfMaximum returns the warnings for a posterior given by its maximum.
+func OfMaximum(ctx context.Context, p *prepare.Prepared, estimate *model.Estimate) []string {
+	return check(ctx, p, normal{estimate})
+}
+
+type checker struct {
+	*prepare.Prepared
+	posterior
+	warnings []string
+	// blamed has the keys that have had their one warning.
+	blamed []string
+}
+
+// subject is one prior beside the posterior of what it is on.
+type subject struct {
+	model.Parameter
+	model.Belief
+	index int
+	key   string
+	on    model.Combination
+	// prior is the prior's quantile function, with its centre and spread.
+	prior          func(float64) float64
+	centre, spread float64
+	mean, sd       float64
+}
+
+func check(ctx context.Context, p *prepare.Prepared, fitted posterior) []string {
+	c := &checker{Prepared: p, posterior: fitted}
+	var influential, undecided []subject
+	for k, belief := range p.Beliefs {
+		if !belief.Prior.Proper() || belief.Constant() || !belief.Written && p.Model.Parameters[k].Role != model.Coefficient {
+			continue
+		}
+		s := c.subject(k)
+		if s.Written {
+			c.checkBounds(s)
+			c.checkIntercept(s)
+			if s.influence() > 0.2 && k < p.Model.Fixed {
+				influential = append(influential, s)
+			}
+		}
+		if c.priorDecides(s) {
+			undecided = append(undecided, s)
+		}
+	}
+	c.checkConflicts(ctx, influential)
+	c.wordUndecided(slices.DeleteFunc(undecided, func(s subject) bool { return slices.Contains(c.blamed, s.key) }))
+	return c.warnings
+}
+
+func (c *checker) subject(k int) subject {
+	s := subject{Parameter: c.Model.Parameters[k], Belief: c.Beliefs[k], index: k, key: c.Priors[k].Key, on: c.Beliefs[k].Subject(k)}
+	s.prior = s.Quantile(s.Range)
+	s.centre, s.spread = s.prior(0.5), spread(s.prior)
+	s.mean, s.sd = c.moments(s.on)
+	return s
+}
+
+// influence is about the sd of the log prior over the posterior, which bounds how many sds the prior
+// moves any mean. It is 0.71 where a normal prior is all there is.
+func (s subject) influence() float64 {
+	bounds, logDensity := s.Bounds(s.Range), s.LogDensity()
+	step := min(s.sd, 0.9*(s.mean-bounds.Low), 0.9*(bounds.High-s.mean))
+	below, here, above := logDensity(s.mean-step), logDensity(s.mean), logDensity(s.mean+step)
+	return math.Hypot((above-below)/2, (above+below-2*here)/math.Sqrt2)
+}
+
+// warn blames a written prior, unless that has been done.
+func (c *checker) warn(s subject, format string, args ...any) {
+	if !slices.Contains(c.blamed, s.key) {
+		c.blamed = append(c.blamed, s.key)
+		c.warnings = append(c.warnings, fmt.Sprintf("the prior %s: %s ", s.key, c.text(s))+fmt.Sprintf(format, args...))
+	}
+}
+
+// text is a prior as the user wrote it.
+func (c *checker) text(s subject) string {
+	text, _ := c.Spec.Model.Priors.Get(s.key)
+	return text
+}
+
+func (c *checker) checkBounds(s subject) {
+	if s.Prior.Name != "uniform" {
+		return
+	}
+	bounds := s.Bounds(s.Range)
+	for _, bound := range []float64{bounds.Low, bounds.High} {
+		if bound != s.Range.Low && bound != s.Range.High && c.piledAt(s.on, bound) {
+			c.warn(s, "cuts off the posterior of %s, which is piled against the bound at %.4g (estimate %.4g, sd %.2g); widen the bounds unless values beyond them are impossible",
+				s.Name, bound, s.mean, s.sd)
+		}
+	}
+}
+
+// priorDecides spares a prior that is narrower than the default, and so meant to inform, unless the data add nothing to it.
+func (c *checker) priorDecides(s subject) bool {
+	if s.sd < 0.3*s.spread || s.Role != model.Coefficient && s.Role != model.Nonlinear {
+		return false
+	}
+	if !s.Written || s.spread >= spread(c.Defaults.Beliefs[s.index].Quantile(s.Range)) && s.Prior.Name != "uniform" {
+		return s.influence() > 0.3
+	}
+	quantile := c.quantile(s.on)
+	return spread(quantile) > 0.95*s.spread && math.Abs(quantile(0.5)-s.centre) < 0.25*s.spread
+}
+
+func (c *checker) wordUndecided(undecided []subject) {
+	if len(undecided) == 0 {
+		return
+	}
+	var names []string
+	for _, s := range undecided {
+		names = append(names, s.Name)
+	}
+	first, source := undecided[0], "its default prior"
+	if first.Written {
+		source = fmt.Sprintf("the prior %s: %s", first.key, c.text(first))
+	}
+	c.warnings = append(c.warnings, fmt.Sprintf("the prior, and not the data, decides %s: the posterior sd of %s is %.0f%% of that of %s, as happens with an empty level, collinear columns or separation; "+
+		"drop or merge the terms, or write a prior that you can defend under model.priors", problem.Enumerate(names), first.Name, 100*min(first.sd/first.spread, 1), source))
+}
