@@ -150,7 +150,7 @@ func (p *blockParser) setNumber(column int, text []byte) {
 	value, marks, ok := p.of.number(text)
 	p.of.numeric[column].Numbers[p.first+p.rows] = value
 	p.marks[column] |= marks
-	if !ok {
+	if !ok || p.of.numeric[column].key && isCode(text) {
 		p.mixed[column] = true
 	}
 }

@@ -15,9 +15,9 @@ type builder struct {
 	// field is its index in the current file, or -1 where that lacks it.
 	field int
 	// folder is its index among the key=value folders of that file, or -1.
-	folder int
-	label  bool
-	index  map[string]int32
+	folder     int
+	label, key bool
+	index      map[string]int32
 	// seen is set once values have fixed the Kind, and mixed if later ones did not fit it.
 	seen, mixed bool
 	// stored is set when the file itself says that the values are text.
@@ -101,5 +101,13 @@ func (b *builder) setText(row int, text []byte) {
 		return
 	}
 	value, marks, ok := b.number(text)
-	b.Numbers[row], b.marks, b.mixed = value, b.marks|marks, b.mixed || !ok
+	b.Numbers[row], b.marks, b.mixed = value, b.marks|marks, b.mixed || !ok || b.key && isCode(text)
+}
+
+// isLongID recognises a number with more digits than a float keeps.
+func isLongID(value float64) bool { return math.Abs(value) >= 1<<53 }
+
+// isCode recognises digits that a number would not give back: those with a leading zero, or too many.
+func isCode(text []byte) bool {
+	return (len(text) > 1 && text[0] == '0' || len(text) > 15) && len(bytes.Trim(text, "0123456789")) == 0
 }

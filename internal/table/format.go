@@ -48,7 +48,7 @@ func (l *loader) readFile(ctx context.Context) error {
 
 // damaged blames the file for a decoder's error, unless the disk caused it.
 func (l *loader) damaged(format string, err error) error {
-	if _, ofDisk := errors.AsType[*fs.PathError](err); err == nil || ofDisk || problem.In(err) != nil {
+	if _, ofDisk := errors.AsType[*fs.PathError](err); err == nil || ofDisk || errors.Is(err, errOverBudget) || problem.In(err) != nil {
 		return err
 	}
 	return l.refuse("this %s file is damaged or incomplete (%v)", format, err).Fix("write or copy it again")

@@ -35,8 +35,9 @@ func (l *loader) interpret(b *builder) verdict {
 	j := &judge{verdict: verdict{Column: b.Column}, loader: l}
 	if b.Kind == Text {
 		j.tally()
-		if b.label || !j.asLogical() && !j.asNumbers(b.stored) && !j.asDates() {
-			j.asText(b.label)
+		label := b.label || b.key && (b.stored || !j.onlyNumbers())
+		if label || !j.asLogical() && !j.asNumbers(b.stored) && !j.asDates() {
+			j.asText(label)
 		}
 	}
 	if j.Kind == Number {
@@ -44,6 +45,11 @@ func (l *loader) interpret(b *builder) verdict {
 	}
 	j.Numbers, j.Codes = slices.Clip(j.Numbers), slices.Clip(j.Codes)
 	return j.verdict
+}
+
+// onlyNumbers reports whether a key's texts are all numbers that keep their meaning as such.
+func (j *judge) onlyNumbers() bool {
+	return !slices.ContainsFunc(j.Levels, func(level string) bool { return !readNumber(level).numeric() || isCode([]byte(level)) })
 }
 
 func (j *judge) tally() {

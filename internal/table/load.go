@@ -22,6 +22,7 @@ const (
 // loader makes one pass over the files of a source.
 type loader struct {
 	*options
+	pass     *pass
 	table    *Table
 	builders []*builder
 	problems problem.List
@@ -37,20 +38,21 @@ type loader struct {
 }
 
 // load hopes that columns which start with numbers go on so, and reads again where they do not.
-func load(ctx context.Context, o *options, files []source.File) (*Table, error) {
+func load(ctx context.Context, o *options, files []source.File, p *pass) (*Table, error) {
 	asText := map[string]bool{}
 	for {
-		l := &loader{options: o, table: &Table{Source: o.Path}, asText: asText}
+		l := &loader{options: o, pass: p, marks: p.marks, table: &Table{Source: o.Path}, asText: asText}
 		if err := l.readAll(ctx, files); err != nil {
 			return nil, err
 		}
 		before := len(asText)
 		for _, b := range l.builders {
-			if b.Kind != Text && (b.mixed || !l.settled(b.marks)) {
+			if b.Kind != Text && (b.mixed || !l.settled(b.marks) || b.key && slices.ContainsFunc(b.Numbers, isLongID)) {
 				asText[b.Name] = true
 			}
 		}
 		if len(asText) == before {
+			p.marks = l.marks
 			return l.finish()
 		}
 	}
@@ -127,8 +129,8 @@ func (l *loader) bind(names []string, place problem.Place) ([]*builder, error) {
 
 func (l *loader) start(h header) {
 	l.table.Header = h.named()
-	for _, name := range h.wanted(l.Request) {
-		b := &builder{Column: Column{Name: name}, options: l.options, label: slices.Contains(l.Labels, name)}
+	for _, name := range l.pass.choose(h.wanted(l.Request)) {
+		b := &builder{Column: Column{Name: name}, options: l.options, label: slices.Contains(l.Labels, name), key: slices.Contains(l.Keys, name)}
 		if b.label || l.asText[name] {
 			b.Kind = Text
 		}
@@ -149,6 +151,9 @@ func (l *loader) extend(more int64, share float64) error {
 		// An odd first part could make it absurd, so it stops at a value for each byte.
 		guess := 1.25 * float64(rows) * float64(l.bytesInAll) / (read + 1)
 		capacity = int(min(guess, float64(l.bytesInAll)/float64(len(l.builders)+1)))
+	}
+	if err := l.pass.admit(len(l.builders), max(rows, capacity)); err != nil {
+		return err
 	}
 	for _, b := range l.builders {
 		b.resize(rows, capacity)

@@ -21,6 +21,8 @@ type Request struct {
 	All bool
 	// Labels are those of the columns that are read as Text, whatever they hold.
 	Labels []string
+	// Keys are read as Text too unless all their values are numbers, and none is a code such as 007 or a long id.
+	Keys []string
 
 	Encoding, Sheet, Delimiter, Decimal string
 	// NA adds to the usual spellings of a missing value, or replaces them if it includes "".
@@ -32,28 +34,11 @@ func Read(ctx context.Context, request Request) (table *Table, err error) {
 	err = source.With(ctx, request.Path, func(files []source.File) error {
 		options, err := newOptions(request)
 		if err == nil {
-			table, err = load(ctx, options, files)
+			table, err = load(ctx, options, files, &pass{})
 		}
 		return err
 	})
 	return table, err
-}
-
-const rowsPerChunk = 1 << 16
-
-// Scan hands over the table of Read in chunks of bounded size. Kinds and levels depend on whole
-// columns, so these are read and checked before the first chunk.
-func Scan(ctx context.Context, request Request, visit func(*Table) error) error {
-	whole, err := Read(ctx, request)
-	if err != nil {
-		return err
-	}
-	for first := 0; first < whole.Rows && ctx.Err() == nil; first += rowsPerChunk {
-		if err := visit(whole.slice(first, min(first+rowsPerChunk, whole.Rows))); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }
 
 // Fingerprint is the SHA-256 of the contents of a path's files, in hexadecimal.

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -53,25 +52,6 @@ func TestPartsOfDifferentFormats(t *testing.T) {
 	want := show(mustRead(t, Request{Path: "testdata/table.csv", All: true}))
 	if show(table.Take(first)) != want || show(table.Take(second)) != want || table.Place(299).Row != 300 {
 		t.Errorf("the halves differ from the table, or row 300 is at %v", table.Place(299))
-	}
-}
-
-func TestScan(t *testing.T) {
-	const rows = rowsPerChunk + 2
-	request := holding(t, "site\n"+strings.Repeat("wet\n", rows-1)+"1\n", Request{})
-	var last *Table
-	seen := 0
-	err := Scan(t.Context(), request, func(chunk *Table) error {
-		last, seen = chunk, seen+chunk.Rows
-		return nil
-	})
-	if err != nil || seen != rows || show(last) != "site:T=wet|1" || last.Position(1) != rows-1 || last.Place(1).Line != rows+1 {
-		t.Errorf("got %d rows and %v", seen, err)
-	}
-	stopped, stop := context.WithCancel(t.Context())
-	stop()
-	if err := Scan(stopped, request, nil); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v after cancelling", err)
 	}
 }
 

@@ -75,9 +75,8 @@ type Table struct {
 	Warnings []string
 
 	stretches []stretch
-	// positions are the rows of the source that Take kept; nil means those from offset on.
+	// positions are the rows of the source that Take kept; nil means all.
 	positions []int32
-	offset    int
 }
 
 // stretch is a run of rows on consecutive lines of one file.
@@ -109,7 +108,7 @@ func (t *Table) Column(name string) *Column {
 // Position is a row's index in the whole source, from 0.
 func (t *Table) Position(row int) int {
 	if t.positions == nil {
-		return t.offset + row
+		return row
 	}
 	return int(t.positions[row])
 }
@@ -135,36 +134,16 @@ func (s stretch) placeOf(position int) problem.Place {
 
 // Take copies some rows, in the order given. Text columns keep all their levels.
 func (t *Table) Take(rows []int32) *Table {
-	taken := t.part(len(rows), func(c *Column) { c.Numbers, c.Codes = gather(c.Numbers, rows), gather(c.Codes, rows) })
-	taken.positions = make([]int32, len(rows))
+	taken := *t
+	taken.Rows, taken.Columns, taken.positions = len(rows), make([]*Column, len(t.Columns)), make([]int32, len(rows))
+	for i, c := range t.Columns {
+		taken.Columns[i] = new(*c)
+		taken.Columns[i].Numbers, taken.Columns[i].Codes = gather(c.Numbers, rows), gather(c.Codes, rows)
+	}
 	for i, row := range rows {
 		taken.positions[i] = int32(t.Position(int(row)))
 	}
-	return taken
-}
-
-// slice shares a run of the rows of a whole source.
-func (t *Table) slice(from, to int) *Table {
-	sliced := t.part(to-from, func(c *Column) {
-		if c.Kind == Text {
-			c.Codes = c.Codes[from:to:to]
-		} else {
-			c.Numbers = c.Numbers[from:to:to]
-		}
-	})
-	sliced.offset = from
-	return sliced
-}
-
-// part copies a table, and has shorten cut the copy of each column to some rows.
-func (t *Table) part(rows int, shorten func(*Column)) *Table {
-	part := *t
-	part.Rows, part.Columns = rows, make([]*Column, len(t.Columns))
-	for i, c := range t.Columns {
-		part.Columns[i] = new(*c)
-		shorten(part.Columns[i])
-	}
-	return &part
+	return &taken
 }
 
 func gather[T any](values []T, rows []int32) []T {

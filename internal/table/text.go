@@ -26,7 +26,7 @@ type textFile struct {
 	numeric, textual []*builder
 	// direct has, for each field, the index of its builder in numeric, or -1.
 	direct []int
-	// plain is whether the fast path applies: rows as wide as the header, and no field read twice.
+	// plain is whether the fast path applies: rows as wide as the header, no field read twice, and no keys.
 	plain   bool
 	parsers []*blockParser
 }
@@ -114,7 +114,7 @@ func (f *textFile) assign(bound []*builder) {
 			}
 		}
 		b.expect(Number)
-		f.plain, taken[b.field] = f.plain && !taken[b.field], true
+		f.plain, taken[b.field] = f.plain && !taken[b.field] && !b.key, true
 		if b.Kind == Text {
 			f.textual = append(f.textual, b)
 		} else {
