@@ -3,8 +3,6 @@ package family
 import (
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	sym "metrofit/internal/symbolic"
 )
 
@@ -23,13 +21,8 @@ var binomial = &Family{
 	LogTail: func(r Row, above bool) sym.Node {
 		return logBetaTail(plusOne(r.Y), sym.Sub(r.Trials, r.Y), sym.Sub(r.Mu.Log, r.Mu.LogComplement), !above)
 	},
-	Variance: func(r Row) sym.Node { return sym.Div(bernoulli.Variance(r), r.Trials) },
-	Draw: func(rng *rand.Rand, v []float64) float64 {
-		if v[1] == 0 || !(v[0] > 0 && v[0] < 1) {
-			return v[0] * v[1]
-		}
-		return distuv.Binomial{N: v[1], P: v[0], Src: rng}.Rand()
-	},
+	Variance:  func(r Row) sym.Node { return sym.Div(bernoulli.Variance(r), r.Trials) },
+	Draw:      func(rng *rand.Rand, v []float64) float64 { return drawBinomial(rng, v[0], v[1]) },
 	expected:  func(r Row) sym.Node { return sym.Mul(r.Trials, r.Mu.Value) },
 	arguments: func(r Row) []sym.Node { return []sym.Node{r.Mu.Value, r.Trials} },
 }

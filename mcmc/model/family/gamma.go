@@ -1,10 +1,7 @@
 package family
 
 import (
-	"math"
 	"math/rand/v2"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	sym "metrofit/internal/symbolic"
 )
@@ -27,11 +24,4 @@ func logGamma(r Row, shape Quantity) sym.Node {
 
 func gammaTail(r Row, shape Quantity, above bool) sym.Node {
 	return logGammaTail(shape.Value, sym.Mul(shape.Value, sym.Div(r.Y, r.Mu.Value)), above)
-}
-
-func drawGamma(rng *rand.Rand, mean, shape float64) float64 {
-	if !(shape > 0) || math.IsInf(shape, 0) {
-		return mean
-	}
-	return mean / shape * distuv.Gamma{Alpha: shape, Beta: 1, Src: rng}.Rand()
 }

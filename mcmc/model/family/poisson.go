@@ -1,10 +1,7 @@
 package family
 
 import (
-	"math"
 	"math/rand/v2"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	sym "metrofit/internal/symbolic"
 )
@@ -38,12 +35,4 @@ func countCase(y, _ float64, link *Link) int {
 		return zeroCase
 	}
 	return generalCase
-}
-
-func drawPoisson(rng *rand.Rand, mean float64) float64 {
-	// Beyond this the noise is below the spacing of the numbers' last digits.
-	if mean == 0 || !(mean < 1e15) {
-		return math.Round(mean)
-	}
-	return distuv.Poisson{Lambda: mean, Src: rng}.Rand()
 }

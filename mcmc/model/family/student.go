@@ -28,7 +28,7 @@ var student = &Family{
 		return logStudentBelow.Of(z, r.Extras[1].Value)
 	},
 	Draw: func(rng *rand.Rand, v []float64) float64 {
-		return distuv.StudentsT{Mu: v[0], Sigma: v[1], Nu: v[2], Src: rng}.Rand()
+		return v[0] + v[1]*rng.NormFloat64()/math.Sqrt(drawGamma(rng, 1, v[2]/2))
 	},
 }
 
