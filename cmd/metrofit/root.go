@@ -34,7 +34,10 @@ Exit codes:
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		initCommand(),
 		runCommand(),
+		predictCommand(),
+		compareCommand(),
 		versionCommand(),
 		schemaCommand(),
 	)

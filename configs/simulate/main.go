@@ -20,7 +20,7 @@ type dataset struct {
 	fill         func(s *sheet)
 }
 
-var datasets = [][]dataset{coreFamilies, curves, groups, options}
+var datasets = [][]dataset{coreFamilies, curves, groups, options, later}
 
 func main() {
 	for name, text := range files() {

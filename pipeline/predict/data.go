@@ -21,12 +21,11 @@ type Data struct {
 
 	options Options
 	spool   *table.Spool
-	// keys has the columns that route, gather or name rows.
-	keys *table.Table
-	by   []string
-	// carried are copied into the predictions, and inputs are what the model reads.
-	carried []carried
-	inputs  []string
+	// keys has the columns that route rows to fits and totals, and carried are copied into the predictions.
+	keys        *table.Table
+	by, carried []string
+	// inputs are what the model reads.
+	inputs []string
 	// groups are the rows of each fit, in the order of their first rows; index finds one by its joined labels.
 	groups [][]int32
 	index  map[string]int
@@ -34,31 +33,39 @@ type Data struct {
 
 // Read reads the new data of a spec. With by, the plan is that of any group.
 func Read(ctx context.Context, s *spec.Spec, plan *preprocess.Plan, options Options) (*Data, error) {
-	carry, err := options.carry(s)
+	carried, err := options.carried(s)
 	if err = cmp.Or(checkMethod(s), err); err != nil {
 		return nil, err
 	}
 	request := plan.Needs(options.applying())
-	d := &Data{options: options, by: s.By, inputs: slices.Clone(request.Columns), index: map[string]int{}}
-	keys := slices.Concat(s.By, carry)
-	for _, name := range keys {
-		if slices.Contains(request.Columns, name) {
-			continue
-		}
-		request.Columns = append(request.Columns, name)
-		request.Optional = slices.DeleteFunc(request.Optional, func(optional string) bool { return optional == name })
-		if plan.Columns[name] == preprocess.Factor || slices.Contains(s.By, name) {
+	d := &Data{options: options, by: s.By, carried: carried, inputs: slices.Concat(request.Columns, request.Optional), index: map[string]int{}}
+	for _, name := range slices.Concat(s.By, carried) {
+		switch {
+		case slices.Contains(d.inputs, name):
+		case slices.Contains(s.By, name):
 			request.Labels = append(request.Labels, name)
+		default:
+			request.Keys = append(request.Keys, name)
 		}
+		if !slices.Contains(request.Columns, name) {
+			request.Columns = append(request.Columns, name)
+		}
+		request.Optional = slices.DeleteFunc(request.Optional, func(optional string) bool { return optional == name })
 	}
-	if d.spool, err = table.NewSpool(ctx, prepare.Request(s.Data, options.Data, request), keys); err != nil {
+	if d.spool, err = table.NewSpool(ctx, prepare.Request(s.Data, options.Data, request)); err != nil {
 		return nil, err
 	}
-	d.keys, d.Warnings = d.spool.Held, d.spool.Held.Warnings
-	for _, name := range carry {
-		d.carried = append(d.carried, newCarried(d.keys.Column(name)))
+	routing, all := s.By, countTo(d.spool.Shape.Rows)
+	if options.Aggregate != nil {
+		routing = slices.Concat(s.By, carried)
 	}
-	d.groups = d.split(countTo(d.keys.Rows), s.By)
+	if d.keys, err = d.spool.Take(all, routing); err != nil {
+		d.Close()
+		return nil, err
+	}
+	d.Warnings = d.keys.Warnings
+	d.inputs = slices.DeleteFunc(d.inputs, func(name string) bool { return d.spool.Shape.Column(name) == nil })
+	d.groups = d.split(all, s.By)
 	for i, rows := range d.groups {
 		d.index[join(d.labels(rows[0]))] = i
 	}
@@ -68,8 +75,8 @@ func Read(ctx context.Context, s *spec.Spec, plan *preprocess.Plan, options Opti
 // Close gives back the room that the rows took on disk.
 func (d *Data) Close() { d.spool.Close() }
 
-// carry lists the columns that stand beside the predictions, apart from those of by.
-func (o Options) carry(s *spec.Spec) (names []string, err error) {
+// carried lists the columns that stand beside the predictions, apart from those of by.
+func (o Options) carried(s *spec.Spec) (names []string, err error) {
 	wanted := o.Keep
 	if o.Aggregate != nil {
 		wanted = o.Aggregate.By
@@ -80,7 +87,7 @@ func (o Options) carry(s *spec.Spec) (names []string, err error) {
 		case !slices.Contains(wanted, name):
 			return nil, problem.At(prepare.Place(s, "predict", "keep"), "%s cannot be kept, because aggregating combines the rows", name).
 				Fix("aggregate by it too, or leave it out")
-		case IsOwnColumn(name):
+		case isOwnColumn(name):
 			return nil, problem.At(problem.Place{File: o.Data}, "%s is the name of a column that predictions have", name).Fix("rename it")
 		default:
 			names = append(names, name)
@@ -176,7 +183,7 @@ func (d *Data) designs(plan *preprocess.Plan, rows []int32, visit func(*table.Ta
 		size = max(1, len(rows))
 	}
 	for part := range slices.Chunk(rows, size) {
-		chunk, err := d.spool.Take(part)
+		chunk, err := d.spool.Take(part, d.inputs)
 		if err != nil {
 			return err
 		}

@@ -159,7 +159,11 @@ func (j *job) write(s *sheet, firsts, sizes []int32) error {
 			j.thinned.add(firsts[place])
 		}
 	}
-	return j.emit(s.table(j.keyColumns(stretch(firsts, j.lines()), stretch(sizes, j.lines()))))
+	keys, err := j.keyColumns(stretch(firsts, j.lines()), stretch(sizes, j.lines()))
+	if err != nil {
+		return err
+	}
+	return j.emit(s.table(keys))
 }
 
 // stretch repeats each value in its place.

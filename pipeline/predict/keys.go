@@ -3,6 +3,7 @@ package predict
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 
 	"metrofit/internal/table"
@@ -34,57 +35,53 @@ func appendKey(key []byte, columns []*table.Column, row int) []byte {
 	return key
 }
 
-// carried is a column that is copied into the predictions.
-type carried struct {
-	*table.Column
-	// numbers has the value of each level where all are plain whole numbers, such as the years of a factor.
-	numbers []float64
-}
-
-func newCarried(c *table.Column) carried {
-	var numbers []float64
-	for _, level := range c.Levels {
-		value, err := strconv.ParseInt(level, 10, 54)
-		if err != nil || strconv.FormatInt(value, 10) != level {
-			return carried{Column: c}
-		}
-		numbers = append(numbers, float64(value))
+// carry copies a column into the predictions. Labels that are all plain whole numbers, such as the years of a factor, become numbers again.
+func carry(c *table.Column) result.Column {
+	if c.Kind == table.Number {
+		return result.Column{Name: c.Name, Floats: c.Numbers}
 	}
-	return carried{c, numbers}
-}
-
-func (c carried) at(rows []int32) result.Column {
-	if c.Kind != table.Number && c.numbers == nil {
-		return labelsAt(c.Column, rows)
+	levels := wholeNumbers(c.Levels)
+	if levels == nil {
+		return labelsOf(c)
 	}
-	values := make([]float64, len(rows))
-	for i, row := range rows {
-		switch {
-		case c.Missing(int(row)):
-			values[i] = math.NaN()
-		case c.Kind == table.Number:
-			values[i] = c.Numbers[row]
-		default:
-			values[i] = c.numbers[c.Codes[row]]
+	values := make([]float64, len(c.Codes))
+	for row, code := range c.Codes {
+		if values[row] = math.NaN(); code >= 0 {
+			values[row] = levels[code]
 		}
 	}
 	return result.Column{Name: c.Name, Floats: values}
 }
 
-func labelsAt(c *table.Column, rows []int32) result.Column {
-	labels := make([]string, len(rows))
-	for i, row := range rows {
-		if !c.Missing(int(row)) {
-			labels[i] = c.Label(int(row))
+func wholeNumbers(labels []string) (values []float64) {
+	for _, label := range labels {
+		value, err := strconv.ParseInt(label, 10, 54)
+		if err != nil || strconv.FormatInt(value, 10) != label {
+			return nil
+		}
+		values = append(values, float64(value))
+	}
+	return values
+}
+
+func labelsOf(c *table.Column) result.Column {
+	labels := make([]string, max(len(c.Codes), len(c.Numbers)))
+	for row := range labels {
+		if !c.Missing(row) {
+			labels[row] = c.Label(row)
 		}
 	}
 	return result.Column{Name: c.Name, Strings: labels}
 }
 
 // keyColumns name some predictions, each by its first row and the number of rows that it combines.
-func (d *Data) keyColumns(firsts, sizes []int32) (columns []result.Column) {
-	for _, c := range columnsOf(d.keys, d.by) {
-		columns = append(columns, labelsAt(c, firsts))
+func (d *Data) keyColumns(firsts, sizes []int32) (columns []result.Column, err error) {
+	keys, err := d.spool.Take(firsts, slices.Concat(d.by, d.carried))
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range columnsOf(keys, d.by) {
+		columns = append(columns, labelsOf(c))
 	}
 	if d.options.Aggregate == nil {
 		numbers := make([]int32, len(firsts))
@@ -93,11 +90,11 @@ func (d *Data) keyColumns(firsts, sizes []int32) (columns []result.Column) {
 		}
 		columns = append(columns, result.Column{Name: ".row", Ints: numbers})
 	}
-	for _, c := range d.carried {
-		columns = append(columns, c.at(firsts))
+	for _, c := range columnsOf(keys, d.carried) {
+		columns = append(columns, carry(c))
 	}
 	if d.options.Aggregate != nil {
-		columns = append(columns, result.Column{Name: ".rows", Ints: append([]int32{}, sizes...)})
+		columns = append(columns, result.Column{Name: ".rows", Ints: sizes})
 	}
-	return columns
+	return columns, nil
 }

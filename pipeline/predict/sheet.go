@@ -13,8 +13,8 @@ import (
 
 var ownColumn = regexp.MustCompile(`^\.(rows?|draw|(expected|predicted)(_(lower|upper)(_[\d.]+)?)?|p_.*)$`)
 
-// IsOwnColumn reports whether a name is one that predictions give to a column.
-func IsOwnColumn(name string) bool { return ownColumn.MatchString(name) }
+// isOwnColumn reports whether a name is one that predictions give to a column.
+func isOwnColumn(name string) bool { return ownColumn.MatchString(name) }
 
 // outcome is a row, or a sum of rows, under every draw.
 type outcome struct {

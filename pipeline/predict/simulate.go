@@ -21,7 +21,7 @@ type simulation struct {
 	// slots hold the outcomes of the rows that are worked on together.
 	slots []*outcome
 	pool  work.Pool[*worker]
-	// gapOf gives each row's own gap or -1, and is nil without gaps. Readers counts the rows that have yet to look back at each gap.
+	// gapOf gives each row's own gap, or -1. For each gap, readers counts the rows that have yet to look back at it.
 	gapOf   []int
 	readers []int
 	ready   []bool

@@ -1,0 +1,99 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/vec"
+	"metrofit/pipeline/loo"
+)
+
+// Ranking has the models of one group, the best first.
+type Ranking struct {
+	// Group has a label for each column of the comparison's By.
+	Group []string `json:"group"`
+	// Observations counts weights as repeated rows.
+	Observations float64 `json:"observations"`
+	Models       []Model `json:"models"`
+}
+
+// Model is one line of a ranking, with the names of R's loo_compare. Diff is from the best model.
+type Model struct {
+	Name   string  `json:"name"`
+	Diff   float64 `json:"elpd_diff"`
+	DiffSE float64 `json:"se_diff"`
+	ELPD   float64 `json:"elpd_loo"`
+	SE     float64 `json:"se_elpd_loo"`
+	// Parameters is their effective number.
+	Parameters float64 `json:"p_loo"`
+	// Unreliable counts the rows with too high a Pareto k.
+	Unreliable int `json:"high_pareto_k"`
+}
+
+// entrant is a model's scores for one group.
+type entrant struct {
+	*loo.Scores
+	// title adds the group to the name, for messages.
+	name, title string
+	draws       int
+}
+
+// total sums values over the rows, with its standard error.
+func total(values, weights []float64) (sum, se float64) {
+	return vec.Dot(values, weights), math.Sqrt(vec.Sum(weights) * stat.Variance(values, weights))
+}
+
+func rank(entrants []entrant) (Ranking, error) {
+	weights := entrants[0].Weight
+	for _, e := range entrants {
+		if err := e.matches(entrants[0]); err != nil {
+			return Ranking{}, err
+		}
+		if _, se := total(e.ELPD, weights); !(se < math.Inf(1)) {
+			return Ranking{}, problem.At(problem.Place{File: e.title}, "the scores have no standard error").
+				Fix("compare fits to more than one row, in which every row is possible")
+		}
+	}
+	slices.SortStableFunc(entrants, func(a, b entrant) int { return cmp.Compare(vec.Dot(b.ELPD, weights), vec.Dot(a.ELPD, weights)) })
+	ranking, differences := Ranking{Observations: vec.Sum(weights)}, make([]float64, len(weights))
+	for _, e := range entrants {
+		m := Model{Name: e.name}
+		vec.Sub(differences, e.ELPD, entrants[0].ELPD)
+		m.Diff, m.DiffSE = total(differences, weights)
+		m.ELPD, m.SE = total(e.ELPD, weights)
+		m.Parameters = vec.Dot(e.LPD, weights) - m.ELPD
+		m.Unreliable, _ = e.Unreliable(e.draws)
+		ranking.Models = append(ranking.Models, m)
+	}
+	return ranking, nil
+}
+
+// matches refuses scores that are not of the same observations, measured in the same way.
+func (e entrant) matches(other entrant) error {
+	refuse := func(cause, remedy string) error {
+		return problem.At(problem.Place{File: e.title}, "cannot be compared with %s: %s", other.name, cause).Fix("%s", remedy)
+	}
+	if !slices.Equal(e.Row, other.Row) {
+		return refuse(fmt.Sprintf("they were fitted to different rows (%d and %d of them)", len(e.Row), len(other.Row)),
+			"fit both to the same rows of one file; data.where can leave out those that missing values or lags take from only one")
+	}
+	for i, row := range e.Row {
+		switch {
+		// The allowance is for a file that was saved again in another format.
+		case math.Abs(e.Response[i]-other.Response[i]) > 1e-12*math.Abs(e.Response[i]):
+			return refuse(fmt.Sprintf("their responses differ, as in row %d (%g and %g)", row, e.Response[i], other.Response[i]),
+				"fit both to the same response; in place of log(y), use the lognormal family")
+		case e.Measure[i] != other.Measure[i]:
+			return refuse(fmt.Sprintf("the likelihood of row %d is a %s in the one and a %s in the other", row, e.Measure[i], other.Measure[i]),
+				"compare discrete families with discrete ones and continuous with continuous, under the same censoring")
+		case e.Weight[i] != other.Weight[i]:
+			return refuse(fmt.Sprintf("their weights differ, as in row %d (%g and %g)", row, e.Weight[i], other.Weight[i]), "give both the same model.weights")
+		}
+	}
+	return nil
+}
