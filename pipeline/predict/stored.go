@@ -10,6 +10,12 @@ import (
 	"metrofit/pipeline/stored"
 )
 
+// FromStored reads the draws of a published fit.
+func FromStored(ctx context.Context, f *stored.Fit) (Source, error) {
+	lookup, err := f.Lookup(ctx)
+	return Source{f.Spec, f.Plan, lookup, f.Group()}, err
+}
+
 // FromResult predicts new data from a published fit or batch. Rows whose group has no fit are
 // an error, or with leaveUnfitted get empty predictions.
 func FromResult(ctx context.Context, r *stored.Result, options Options, leaveUnfitted bool, emit Emit) (warnings []string, err error) {
@@ -69,11 +75,11 @@ func (d *Data) predictAll(ctx context.Context, r *stored.Result, emit Emit) (war
 		if d.rowsOf(f.Group()) == nil {
 			continue
 		}
-		lookup, err := f.Lookup(ctx)
+		source, err := FromStored(ctx, f)
 		if err != nil {
 			return nil, err
 		}
-		more, err := d.Predict(ctx, Source{f.Spec, f.Plan, lookup, f.Group()}, emit)
+		more, err := d.Predict(ctx, source, emit)
 		if err != nil {
 			return nil, err
 		}
