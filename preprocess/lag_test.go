@@ -45,7 +45,7 @@ func TestGapsAreEstimated(t *testing.T) {
 	plan, d := learn(t, recipe, csv)
 	same(t, "gaps", d.Gaps, []design.Gap{{Name: "n[1]", Prior: "n[1]", Row: -1, Guess: 2}, {Name: "n[3]", Row: 1, Guess: 3}, {Name: "n[5]", Row: 4, Guess: 6}})
 	same(t, "rows", d.Rows, []int32{1, 2, 3, 4, -1})
-	same(t, "lags", d.Lags, []design.Lag{{Values: []float64{2, 2, 3, 6, 4}, Gap: []int32{0, -1, 1, 2, -1}}})
+	same(t, "lags", d.Lags, []design.Lag{{Name: "lag(n)", Values: []float64{2, 2, 3, 6, 4}, Gap: []int32{0, -1, 1, 2, -1}}})
 	near(t, "response", d.Response, 2, 3, 4, 8, 6)
 	p := d.Predictors[0]
 	same(t, "unsettled columns", len(p.Unsettled), 1)
@@ -84,7 +84,7 @@ func TestForecast(t *testing.T) {
 	same(t, "gaps", d.Gaps, []design.Gap{
 		{Name: "n[A,5]", Row: 2, Guess: 3}, {Name: "n[A,6]", Row: 0, Guess: 3}, {Name: "n[B,3]", Row: -1, Guess: 20}, {Name: "n[B,4]", Row: 1, Guess: 20},
 	})
-	same(t, "lags", d.Lags, []design.Lag{{Values: []float64{3, 20, 3}, Gap: []int32{0, 2, -1}}})
+	same(t, "lags", d.Lags, []design.Lag{{Name: "lag(n)", Values: []float64{3, 20, 3}, Gap: []int32{0, 2, -1}}})
 	near(t, "two steps back", d.Predictors[0].Columns[2], 3, 20, 4)
 	near(t, "a lagged predictor", d.Predictors[0].Columns[3], 8, 4, 9)
 	same(t, "the fitted data", apply(t, plan, csv).Rows, []int32{2, 3, 6})

@@ -76,7 +76,7 @@ func (f *frame) liveLag(found leaf) symbolic.Node {
 	var node symbolic.Node
 	if gaps := pick(f.gapOf, pick(f.line.back[found.shift], f.rows, -1), -1); slices.Max(gaps) >= 0 {
 		node = symbolic.Row(len(f.lags))
-		f.lags = append(f.lags, design.Lag{Values: f.take(found).Numbers, Gap: gaps})
+		f.lags = append(f.lags, design.Lag{Name: found.String(), Values: f.take(found).Numbers, Gap: gaps})
 	}
 	if f.lagSlots == nil {
 		f.lagSlots = map[int]symbolic.Node{}

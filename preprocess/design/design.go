@@ -22,6 +22,8 @@ type Design struct {
 
 	// Data are the columns that symbolic.Data(i) stands for in any node of the design.
 	Data [][]float64
+	// DataNames names those of them that are a column of the table, or a lag of one.
+	DataNames map[symbolic.Node]string
 	// Lags are the lagged responses that symbolic.Row(j) stands for. They are only used where there are Gaps.
 	Lags []Lag
 	// Gaps are the unknown responses, in time order within each series.
@@ -55,6 +57,7 @@ type Gap struct {
 
 // Lag is the response some steps back.
 type Lag struct {
+	Name   string
 	Values []float64
 	// Gap indexes the design's Gaps, or is -1 where the value is known.
 	Gap []int32
