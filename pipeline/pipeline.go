@@ -1,102 +1,178 @@
 // Package pipeline runs a spec from its data to published results.
+//
+// Run is all that most programs need. It locks the spec's output folder, returns at once if the
+// result there is up to date, and otherwise reads, prepares, fits and publishes. A spec with by
+// is a batch of groups, and one with a matrix has a folder for each combination.
+//
+// The error says what kind of failure it was:
+//
+//   - a *FailedError, if the draws failed their checks;
+//   - a *PartialError, if some of many fits did;
+//   - an *output.LockedError, if another run holds the folder;
+//   - one that Refused recognizes, if the spec or the data are at fault;
+//   - anything else, if the environment failed.
+//
+// Package stored reads a result back.
 package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"time"
+	"hash/fnv"
+	"strings"
 
-	"metrofit/internal/table"
-	"metrofit/internal/version"
+	"metrofit/internal/problem"
 	"metrofit/output"
 	"metrofit/output/result"
-	"metrofit/pipeline/fit"
-	"metrofit/pipeline/prepare"
+	"metrofit/pipeline/job"
+	"metrofit/pipeline/stored"
 	"metrofit/spec"
 )
 
-// Outcome is what a run published.
+// Options adjust a run. None changes a draw.
+type Options = job.Options
+
+// Outcome is what a run published, or found to be up to date.
 type Outcome struct {
-	Dir     string
-	Run     result.Run
+	Dir string
+	// Run is the folder's run.json. While other shards have work left, it is incomplete and counts this shard's fits.
+	Run result.Run
+	// UpToDate says that nothing had to be done, and Sampled counts the fits that were made.
+	UpToDate bool
+	Sampled  int
+	// Elsewhere says that the spec is one fit, which another shard runs.
+	Elsewhere bool
+	// Summary and Effects are those of a single fit.
 	Summary []result.Summary
+	Effects []result.Effect
 }
 
-// FailedError says that the draws failed their checks.
+// FailedError says that the draws failed their checks: those of one fit, or of every fit of a batch.
 type FailedError struct{ Reason, Dir string }
 
 func (e *FailedError) Error() string {
-	return fmt.Sprintf("the fit failed its checks and is in %s: %s", e.Dir, e.Reason)
+	return fmt.Sprintf("%s\nthe failed result is in %s", e.Reason, e.Dir)
 }
 
-// Run fits a spec and publishes its results.
-func Run(ctx context.Context, s *spec.Spec) (*Outcome, error) {
-	started := time.Now()
-	destination, err := output.Open(ctx, s.Output.Dir)
+// PartialError says that more fits failed than batch.max_failed allows. The others are published.
+type PartialError struct {
+	Dir  string
+	Fits result.Counts
+	// Failures names the first few.
+	Failures []string
+}
+
+func (e *PartialError) Error() string {
+	head := fmt.Sprintf("%d of %d fits failed; 'metrofit summary %s' lists them", e.Fits.Failed, e.Fits.OK+e.Fits.Failed, e.Dir)
+	return strings.Join(append([]string{head}, e.Failures...), "\n")
+}
+
+// Refused reports whether an error is a fault of the spec or the data, which no retry cures.
+func Refused(err error) bool { return problem.In(err) != nil }
+
+// Run fits a spec and publishes its results. Beside a *FailedError or a *PartialError there is an Outcome too.
+func Run(ctx context.Context, s *spec.Spec) (*Outcome, error) { return RunWith(ctx, s, Options{}) }
+
+// RunWith is Run with options.
+func RunWith(ctx context.Context, s *spec.Spec, options Options) (*Outcome, error) {
+	s = new(*s)
+	s.ApplyDefaults()
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	if isSingle(s) && !options.Owns(numberOf(s)) {
+		return &Outcome{Dir: s.Output.Dir, Elsewhere: true}, nil
+	}
+	j, err := job.New(ctx, s, options, job.Hashes{})
 	if err != nil {
 		return nil, err
 	}
-	defer destination.Close()
-	ctx, release, err := destination.Lock(ctx, output.Shard{})
+	return run(ctx, j)
+}
+
+func isSingle(s *spec.Spec) bool { return len(s.By) == 0 && len(s.Matrix) == 0 }
+
+// numberOf gives a spec its shard, whichever other specs are run with it.
+func numberOf(s *spec.Spec) int {
+	hash := fnv.New32a()
+	hash.Write([]byte(s.Name))
+	return int(hash.Sum32() >> 8)
+}
+
+// target is a job with its destination and what that holds.
+type target struct {
+	*job.Job
+	destination *output.Destination
+	// earlier is nil if there is no result.
+	earlier *stored.Result
+}
+
+func run(ctx context.Context, j *job.Job) (outcome *Outcome, err error) {
+	defer func() { logEnd(j, outcome, err) }()
+	defer problem.Recover(&err)
+	if err := job.Check(j.Spec); err != nil {
+		return nil, err
+	}
+	t := &target{Job: j}
+	if t.destination, err = output.Open(ctx, j.Spec.Output.Dir); err != nil {
+		return nil, err
+	}
+	defer t.destination.Close()
+	j.Logger().Info("run started", "name", j.Spec.Name, "dir", t.destination.String())
+	shard, proceed := j.Shard, t.runBatch
+	if isSingle(j.Spec) {
+		shard, proceed = output.Shard{}, t.runSingle
+	} else if len(j.Spec.Matrix) > 0 {
+		proceed = t.runMatrix
+	}
+	ctx, release, err := t.destination.Lock(ctx, shard)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	prepared, err := prepare.FromSpec(ctx, s)
-	if err != nil {
+	if t.earlier, err = stored.Current(ctx, t.destination); err != nil {
 		return nil, err
 	}
-	hash, err := table.Fingerprint(ctx, s.Data.Path)
-	if err != nil {
-		return nil, err
+	if outcome, err = proceed(ctx); err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
-	ready := time.Now()
-	f, err := fit.Run(ctx, prepared, uint64(s.Fit.Seed), nil)
-	if err != nil {
-		return nil, err
-	}
-	run := result.Run{
-		FormatVersion: result.FormatVersion, Version: version.Number, Name: s.Name, Status: result.StatusOK, Failure: f.Failure,
-		Warnings: append([]string{}, f.Warnings...), Notes: f.Plan.Notes, RowsRead: f.Plan.Rows.Read, RowsUsed: f.Plan.Rows.Used,
-		Seed: f.Seed, Priors: f.Priors, Sampler: f.Sampler, Inputs: map[string]string{"data": hash},
-		Seconds: map[string]float64{"prepare": ready.Sub(started).Seconds(), "fit": time.Since(ready).Seconds()},
-	}
-	if run.Spec, err = json.Marshal(s); err != nil {
-		return nil, err
-	}
-	if run.Plan, err = json.Marshal(f.Plan); err != nil {
-		return nil, err
-	}
-	record := func(outputs map[string]output.Digest) ([]byte, error) {
-		run.Outputs = outputs
-		return json.MarshalIndent(run, "", "  ")
-	}
-	if f.Failure != "" {
-		run.Status = result.StatusFailed
-		dir, err := destination.PublishFailed(ctx, files(f), record)
-		if err != nil {
-			return nil, err
-		}
-		return nil, &FailedError{f.Failure, dir}
-	}
-	if err := destination.Publish(ctx, files(f), record); err != nil {
-		return nil, err
-	}
-	return &Outcome{destination.String(), run, f.Summary}, nil
+	return outcome, err
 }
 
-func files(f *fit.Fit) []output.File {
-	var all []output.File
-	add := func(name string, t result.Table) {
-		all = append(all, output.TableFile(name+"."+f.Spec.Output.Format, t))
+func logEnd(j *job.Job, outcome *Outcome, err error) {
+	if outcome == nil {
+		j.Logger().Warn("run stopped", "name", j.Spec.Name, "dir", j.Spec.Output.Dir, "error", err)
+		return
 	}
-	if f.Draws != nil && f.Spec.Output.Draws.Any() {
-		add("draws", f.DrawsTable())
-		if !f.Back.Identity {
-			add("draws_fitted", f.FittedTable())
-		}
+	j.Logger().Info("run finished", "name", j.Spec.Name, "dir", outcome.Dir, "status", outcome.Run.Status,
+		"up_to_date", outcome.UpToDate, "sampled", outcome.Sampled, "seconds", j.Elapsed())
+}
+
+// holdsFits reports whether the earlier result is finished, intact and of this job's fits, predictions apart.
+func (t *target) holdsFits(ctx context.Context) (bool, error) {
+	if t.earlier == nil || t.Force || t.earlier.Run.Status == result.StatusIncomplete {
+		return false, nil
 	}
-	add("summary", result.SummaryTable(f.Summary))
-	return all
+	if err := t.Identify(ctx); err != nil || t.earlier.Run.Fingerprint.Fit != t.Fingerprint.Fit {
+		return false, err
+	}
+	return t.earlier.Intact(ctx)
+}
+
+// holdsAll is holdsFits with the predictions.
+func (t *target) holdsAll(ctx context.Context) (bool, error) {
+	holds, err := t.holdsFits(ctx)
+	return holds && t.earlier.Run.Fingerprint == t.Fingerprint, err
+}
+
+// verdict returns the error that the record of many fits calls for, of so many planned in all.
+func verdict(s *spec.Spec, dir string, run *result.Run, planned int) error {
+	switch {
+	case run.Status == result.StatusFailed:
+		return &FailedError{strings.Join(append([]string{"every fit failed"}, run.Failures...), "\n"), dir}
+	case run.Status == result.StatusPartial,
+		run.Status == result.StatusIncomplete && run.Fits.Failed > s.Batch.MaxFailed.Of(planned):
+		return &PartialError{dir, *run.Fits, run.Failures}
+	}
+	return nil
 }

@@ -17,6 +17,9 @@ type Learner struct {
 	program *program
 	levels  map[string]*levelSet
 	clock   *Clock
+	// Groups are those of Recipe.By, in the order of their labels. Unlabelled rows lack a label and pass data.where.
+	Groups     []Group
+	Unlabelled []int32
 }
 
 // Learn builds the design of a table that was read as Needs asks, and the plan that reproduces it.
@@ -42,6 +45,9 @@ func Prepare(whole *table.Table, recipe Recipe) (*Learner, error) {
 	}
 	if f.chooseRows(slices.Concat(recipe.By, recipe.Series)); !f.failed() {
 		f.surveyLevels()
+	}
+	if len(recipe.By) > 0 && !f.failed() {
+		learner.Groups, learner.Unlabelled = f.split()
 	}
 	learner.levels, learner.clock = f.levels, f.clock
 	return learner, f.problems.Err()
@@ -162,6 +168,9 @@ func (f *frame) build(roles role) *design.Design {
 	}
 	if d.Lags = f.lags; len(f.gaps) > 0 || !d.Mean.IsZero() {
 		d.Data = f.data
+		for column, node := range f.slots {
+			d.DataNames = with(d.DataNames, node, column.String())
+		}
 	}
 	d.Rows = f.rows
 	for i := len(d.Rows) - 1; i >= 0 && int(d.Rows[i]) >= f.table.Rows; i-- {

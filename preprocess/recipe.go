@@ -89,7 +89,7 @@ func Needs(recipe Recipe) (table.Request, error) {
 			request.Labels, request.Columns = append(request.Labels, name), append(request.Columns, name)
 		}
 	}
-	request.Labels = slices.DeleteFunc(request.Labels, func(name string) bool { return computed[name] })
+	request.Labels = slices.DeleteFunc(append(request.Labels, recipe.By...), func(name string) bool { return computed[name] })
 	request.Columns = append(append(request.Columns, recipe.By...), request.Labels...)
 	return tidy(request), p.problems.Err()
 }

@@ -36,8 +36,13 @@ Exit codes:
 	root.AddCommand(
 		initCommand(),
 		runCommand(),
+		validateCommand(),
+		planCommand(),
+		summaryCommand(),
+		explainCommand(),
 		predictCommand(),
 		compareCommand(),
+		reportCommand(),
 		versionCommand(),
 		schemaCommand(),
 	)
@@ -63,6 +68,8 @@ func exitCode(err error) int {
 		return 0
 	case is[*pipeline.FailedError](err):
 		return exitFailed
+	case is[*pipeline.PartialError](err), is[someFailed](err):
+		return exitPartial
 	case is[*output.LockedError](err):
 		return exitLocked
 	case problem.In(err) != nil:

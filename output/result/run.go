@@ -28,6 +28,8 @@ type Run struct {
 	// Failure says why the fit failed or was skipped.
 	Failure  string   `json:"failure,omitempty"`
 	Warnings []string `json:"warnings"`
+	// PredictWarnings are those of the Warnings that go when the predictions are replaced.
+	PredictWarnings []string `json:"predict_warnings,omitempty"`
 	// Notes tell what was done without being asked for.
 	Notes []string `json:"notes,omitempty"`
 
@@ -45,6 +47,8 @@ type Run struct {
 	Fits         *Counts       `json:"fits,omitempty"`
 	Parts        []string      `json:"parts,omitempty"`
 	Combinations []Combination `json:"combinations,omitempty"`
+	// Failures names the first few fits that failed, with their reasons.
+	Failures []string `json:"failures,omitempty"`
 	// Rows says where a group's rows are in each table of its part.
 	Rows map[string]Span `json:"rows,omitempty"`
 
@@ -53,6 +57,12 @@ type Run struct {
 	Fingerprint Fingerprint        `json:"fingerprint,omitzero"`
 	Outputs     map[string]Digest  `json:"outputs,omitempty"`
 	Seconds     map[string]float64 `json:"seconds,omitempty"`
+}
+
+// SetPredictWarnings replaces the warnings about predictions.
+func (r *Run) SetPredictWarnings(warnings []string) {
+	kept := r.Warnings[:max(0, len(r.Warnings)-len(r.PredictWarnings))]
+	r.Warnings, r.PredictWarnings = append(append([]string{}, kept...), warnings...), warnings
 }
 
 // Fingerprint sums up all that a result depends on: data, spec and program.
@@ -67,13 +77,15 @@ type Counts struct {
 	OK      int `json:"ok"`
 	Failed  int `json:"failed"`
 	Skipped int `json:"skipped"`
+	// Warned counts those that are OK but have warnings.
+	Warned int `json:"warned,omitempty"`
 	// Retry counts the failures that another try may cure, such as running out of time.
 	Retry int `json:"retry,omitempty"`
 }
 
 // Add adds another tally.
 func (c *Counts) Add(other Counts) {
-	*c = Counts{c.OK + other.OK, c.Failed + other.Failed, c.Skipped + other.Skipped, c.Retry + other.Retry}
+	*c = Counts{c.OK + other.OK, c.Failed + other.Failed, c.Skipped + other.Skipped, c.Warned + other.Warned, c.Retry + other.Retry}
 }
 
 // Combination is one folder of a matrix.

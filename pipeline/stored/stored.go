@@ -62,6 +62,9 @@ func Current(ctx context.Context, destination *output.Destination) (*Result, err
 	if err == nil {
 		err = json.Unmarshal(r.Run.Spec, r.Spec)
 	}
+	if err == nil && !r.Single() && r.Run.Fits == nil && r.Run.Status != result.StatusIncomplete {
+		err = errors.New("it does not count its fits")
+	}
 	if err != nil {
 		return nil, damaged(place, err)
 	}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"metrofit/internal/problem"
+	"metrofit/output/result"
+	"metrofit/pipeline/stored"
+)
+
+// mostInFull is how many fits of a batch are shown in full unless all are asked for.
+const mostInFull = 10
+
+type summaryFlags struct {
+	all    bool
+	groups []string
+}
+
+func summaryCommand() *cobra.Command {
+	var f summaryFlags
+	command := &cobra.Command{
+		Use:   "summary DIR",
+		Short: "Print the summary of a result",
+		Long: `Print the table that run printed. For a batch or a matrix, print the first few fits and
+list those that failed, were skipped or have warnings.`,
+		Example: `  metrofit summary results/toads
+  metrofit summary results/toads --all
+  metrofit summary results/species --group species=bufo`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := stored.Open(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			defer r.Close()
+			var text page
+			if err := f.describe(cmd.Context(), &text, r); err != nil {
+				return err
+			}
+			return text.print(cmd.OutOrStdout())
+		},
+	}
+	command.Flags().BoolVar(&f.all, "all", false, "show every varying effect, every effect and every fit")
+	command.Flags().StringArrayVar(&f.groups, "group", nil, "show only the fits with this `COLUMN=LABEL`; may be repeated")
+	return command
+}
+
+func (f *summaryFlags) chooses(fit *stored.Fit) bool {
+	return !slices.ContainsFunc(f.groups, func(wanted string) bool {
+		for i, label := range fit.Labels {
+			if wanted == fit.Columns[i]+"="+label {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// section is what is shown of one fit.
+type section struct {
+	title string
+	text  page
+}
+
+func (f *summaryFlags) describe(ctx context.Context, text *page, r *stored.Result) error {
+	var sections []*section
+	var troubles [][]string
+	sound := 0
+	for fit, err := range r.All(ctx) {
+		if err != nil {
+			return err
+		}
+		if !f.chooses(fit) {
+			continue
+		}
+		if reason := strings.Join(append(slices.Clip(fit.Run.Warnings), fit.Run.Failure), "; "); reason != "" {
+			troubles = append(troubles, []string{fit.Title(), fit.Run.Status, strings.TrimSuffix(reason, "; ")})
+		}
+		if fit.Has(result.Summaries) {
+			sound++
+			if sections, err = f.insert(ctx, sections, fit); err != nil {
+				return err
+			}
+		}
+	}
+	if sound+len(troubles) == 0 {
+		return problem.At(problem.Place{File: r.Dir}, "no fit has %s", strings.Join(f.groups, " and ")).Fix("write --group COLUMN=LABEL, as the summary titles its fits")
+	}
+	for _, s := range sections {
+		text.Write(s.text.Bytes())
+	}
+	if !r.Single() {
+		text.overview(&r.Run, sound-len(sections), troubles)
+	} else if r.Run.Failure != "" {
+		text.line("\nfailed: %s", r.Run.Failure)
+	}
+	return nil
+}
+
+// insert keeps the sections in the order of their titles, and reads only the fits that come early enough.
+func (f *summaryFlags) insert(ctx context.Context, sections []*section, fit *stored.Fit) ([]*section, error) {
+	s := &section{title: fit.Title()}
+	at, _ := slices.BinarySearchFunc(sections, s, func(a, b *section) int { return strings.Compare(a.title, b.title) })
+	if at >= mostInFull && !f.all {
+		return sections, nil
+	}
+	summary, effects, err := fit.Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.title != "" {
+		fit.Run.Name, fit.Run.Warnings = fmt.Sprintf("%s [%s]", fit.Run.Name, s.title), nil
+	}
+	if s.text.fit(fit.Spec, &fit.Run, summary, effects, f.all); s.title != "" {
+		s.text.line("")
+	}
+	if sections = slices.Insert(sections, at, s); !f.all {
+		sections = sections[:min(len(sections), mostInFull)]
+	}
+	return sections, nil
+}
+
+func (p *page) overview(run *result.Run, unshown int, troubles [][]string) {
+	if unshown > 0 {
+		p.line("and %d more fits; choose some with --group, or show them with --all\n", unshown)
+	}
+	if len(troubles) > 0 {
+		slices.SortFunc(troubles, slices.Compare)
+		p.table(3, append([][]string{{"fit", "status", "reason or warning"}}, troubles...))
+		p.line("")
+	}
+	p.remarks(run)
+	p.line("%s: %s", run.Name, countsText(run.Fits))
+}

@@ -1,0 +1,143 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/work"
+	"metrofit/output"
+	"metrofit/output/result"
+	"metrofit/pipeline/ledger"
+	"metrofit/pipeline/stored"
+)
+
+// mostCommitting is how many finished parts may wait for the disk while the cores go on to others.
+const mostCommitting = 4
+
+// Ledger reads what a destination holds of the batch's parts. Extras name the files of the whole.
+func (b *Batch) Ledger(ctx context.Context, destination *output.Destination, extras ...string) (*ledger.Ledger, error) {
+	parts := make([]ledger.Part, len(b.parts))
+	for i := range parts {
+		parts[i] = b.parts[i].Part
+	}
+	return ledger.Open(ctx, b.Job, destination, parts, extras...)
+}
+
+// Piece returns the number by which a part of the ledger goes to a shard, and how many groups it has.
+func (b *Batch) Piece(i int) (number, groups int) { return b.parts[i].number, len(b.parts[i].groups) }
+
+// Sampled counts the groups that Run has sampled.
+func (b *Batch) Sampled() int { return int(b.sampled.Load()) }
+
+// Run writes those of the shard's parts that are out of date, and returns the tally. The caller holds the lock.
+func (b *Batch) Run(ctx context.Context, destination *output.Destination, l *ledger.Ledger) (result.Run, error) {
+	own := func(i int) bool { return b.Owns(b.parts[i].number) }
+	for i := range b.parts {
+		if own(i) {
+			b.Advance(b.parts[i].fittable(), 0)
+		}
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var commits sync.WaitGroup
+	slots := make(chan struct{}, mostCommitting)
+	work.Each(len(b.parts), func(i int) {
+		if !own(i) || ctx.Err() != nil {
+			return
+		}
+		w := &partWriter{Batch: b, part: &b.parts[i], destination: destination, files: map[string]*partFile{}}
+		if changed, err := w.draft(ctx, l, i); err != nil {
+			w.abort()
+			stop(err)
+		} else if changed {
+			slots <- struct{}{}
+			commits.Go(func() {
+				defer func() { <-slots }()
+				defer w.abort()
+				if err := w.commit(ctx, l, i); err != nil {
+					stop(err)
+					return
+				}
+				b.Logger().Info("part published", "name", b.Spec.Name, "part", w.part.Name, "groups", len(w.part.groups))
+			})
+		}
+	})
+	if commits.Wait(); ctx.Err() != nil {
+		return result.Run{}, context.Cause(ctx)
+	}
+	run, err := l.Tally(ctx, own)
+	b.describe(&run)
+	return run, err
+}
+
+func (p *part) fittable() (count int) {
+	for _, g := range p.groups {
+		if g.fittable() {
+			count++
+		}
+	}
+	return count
+}
+
+// draft writes a part's groups out of readers' sight, unless the part is up to date.
+func (w *partWriter) draft(ctx context.Context, l *ledger.Ledger, i int) (changed bool, err error) {
+	defer problem.Recover(&err)
+	usable := !w.Force && l.Entries[i].Recipe == w.Recipe
+	if usable {
+		if usable, err = l.Intact(ctx, i); err != nil {
+			return false, err
+		}
+	}
+	if usable && l.Settled(i) {
+		w.Advance(0, float64(w.part.fittable()))
+		return false, nil
+	}
+	var old *stored.Part
+	index := map[string]int{}
+	if usable {
+		if old, err = stored.OpenPart(ctx, w.destination.String(), w.Spec, w.part.Name, w.destination.Open); err != nil {
+			return false, err
+		}
+		defer old.Close()
+		for k := range old.Len() {
+			index[keyOf(old.Labels(k))] = k
+		}
+	}
+	for _, g := range w.part.groups {
+		var earlier *stored.Fit
+		if k, found := index[keyOf(g.Labels)]; found {
+			earlier, err = old.Fit(k)
+		}
+		if err == nil {
+			err = w.write(ctx, g, earlier)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, w.close()
+}
+
+func keyOf(labels []string) string { return fmt.Sprintf("%q", labels) }
+
+// describe completes a tally with what concerns the whole batch.
+func (b *Batch) describe(run *result.Run) {
+	run.Warnings, run.Notes, run.RowsRead = append(run.Warnings, b.Warnings...), b.Notes, b.table.Rows
+	for _, p := range b.parts {
+		run.Parts = append(run.Parts, p.Name)
+	}
+	known := map[string]bool{}
+	for _, g := range b.groups {
+		known[keyOf(g.Labels)] = true
+		run.RowsUsed += g.Used
+	}
+	if b.newRows == nil {
+		return
+	}
+	if strangers := slices.DeleteFunc(b.newRows.Groups(), func(labels []string) bool { return known[keyOf(labels)] }); len(strangers) > 0 {
+		run.Warnings = append(run.Warnings, fmt.Sprintf("%s (groups that the data lack, and so have no predictions: %d)", b.newRows.Unfitted(strangers[0]).Error(), len(strangers)))
+	}
+}

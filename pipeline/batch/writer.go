@@ -1,0 +1,126 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"metrofit/output"
+	"metrofit/output/result"
+	"metrofit/pipeline/ledger"
+)
+
+// partWriter streams the groups of one part into a draft of each table.
+type partWriter struct {
+	*Batch
+	part        *part
+	destination *output.Destination
+	files       map[string]*partFile
+	entry       ledger.Entry
+}
+
+type partFile struct {
+	draft  *output.Draft
+	writer *output.Writer
+	rows   int
+}
+
+// add appends rows that have their labels, and notes in the group's record where they are.
+func (w *partWriter) add(ctx context.Context, run *result.Run, table string, t result.Table) error {
+	if t.Rows == 0 {
+		return nil
+	}
+	name := result.PartFile(table, w.part.Name, w.Spec.Output.Format)
+	file := w.files[name]
+	if file == nil {
+		if !slices.Contains(w.part.Files, name) {
+			return fmt.Errorf("a batch has no place for the %s table", table)
+		}
+		draft, err := w.destination.Create(ctx, name)
+		if err != nil {
+			return err
+		}
+		file = &partFile{draft: draft, writer: output.NewWriter(draft, output.Format(w.Spec.Output.Format))}
+		w.files[name] = file
+	}
+	if run.Rows == nil {
+		run.Rows = map[string]result.Span{}
+	}
+	before := run.Rows[table].Count
+	run.Rows[table] = result.Span{From: file.rows - before, Count: before + t.Rows}
+	file.rows += t.Rows
+	return file.writer.Append(t)
+}
+
+// list ends a group with its row in the table of fits.
+func (w *partWriter) list(ctx context.Context, g *group, run *result.Run) error {
+	switch fits := &w.entry.Fits; run.Status {
+	case result.StatusOK:
+		fits.OK++
+		fits.Warned += min(1, len(run.Warnings))
+	case result.StatusSkipped:
+		fits.Skipped++
+	default:
+		fits.Failed++
+		w.entry.Failures = append(w.entry.Failures, w.title(g)+": "+run.Failure)
+	}
+	record, err := json.Marshal(run)
+	if err != nil {
+		return err
+	}
+	row := result.Table{Rows: 1, Columns: []result.Column{
+		{Name: "status", Strings: []string{run.Status}},
+		{Name: "reason", Strings: []string{run.Failure}},
+		{Name: "warnings", Strings: []string{strings.Join(run.Warnings, "\n")}},
+		{Name: "rows_used", Ints: []int32{int32(run.RowsUsed)}},
+		{Name: "seed", Strings: []string{strconv.FormatUint(run.Seed, 10)}},
+		{Name: result.RecordColumn, Strings: []string{string(record)}},
+	}}
+	return w.add(ctx, &result.Run{}, result.Fits, label(row, w.Spec.By, g.Labels))
+}
+
+// close ends every table, which leaves only the waiting for the disk to commit.
+func (w *partWriter) close() error {
+	for _, file := range w.files {
+		if err := file.writer.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commit puts the files in place, all at once, and then vouches for them.
+func (w *partWriter) commit(ctx context.Context, l *ledger.Ledger, i int) error {
+	if err := l.Withdraw(ctx, i); err != nil {
+		return err
+	}
+	var (
+		commits sync.WaitGroup
+		mutex   sync.Mutex
+		failure error
+	)
+	w.entry.Outputs = map[string]output.Digest{}
+	for name, file := range w.files {
+		commits.Go(func() {
+			digest, err := file.draft.Commit()
+			mutex.Lock()
+			defer mutex.Unlock()
+			w.entry.Outputs[name], failure = digest, cmp.Or(failure, err)
+		})
+	}
+	if commits.Wait(); failure != nil {
+		return failure
+	}
+	return l.Enter(ctx, i, w.entry)
+}
+
+func (w *partWriter) abort() {
+	for _, file := range w.files {
+		file.draft.Abort()
+	}
+}

@@ -1,0 +1,66 @@
+package pipeline
+
+import (
+	"context"
+
+	"metrofit/output"
+	"metrofit/output/result"
+	"metrofit/pipeline/batch"
+	"metrofit/pipeline/ledger"
+)
+
+func (t *target) runBatch(ctx context.Context) (*Outcome, error) {
+	outcome := &Outcome{Dir: t.destination.String()}
+	holds, err := t.holdsAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if holds && t.earlier.Run.Fits.Retry == 0 && !t.Moved(t.earlier.Spec) {
+		outcome.Run, outcome.UpToDate = t.earlier.Run, true
+		return outcome, verdict(t.Spec, outcome.Dir, &outcome.Run, 0)
+	}
+	b, err := batch.Survey(ctx, t.Job)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	l, err := b.Ledger(ctx, t.destination, t.extras()...)
+	if err == nil {
+		err = t.begin(ctx, l, nil)
+	}
+	if err == nil {
+		outcome.Run, err = b.Run(ctx, t.destination, l)
+	}
+	if err == nil {
+		err = t.finish(ctx, l, &outcome.Run)
+	}
+	if err != nil {
+		return nil, err
+	}
+	expected := b.Expected()
+	outcome.Sampled = b.Sampled()
+	return outcome, verdict(t.Spec, outcome.Dir, &outcome.Run, expected.OK+expected.Failed)
+}
+
+// extras names the files of a batch or a matrix that belong to no part.
+func (t *target) extras() (names []string) {
+	if len(t.Spec.Matrix) > 0 {
+		names = append(names, t.fileOf(result.Fits))
+	}
+	return names
+}
+
+func (t *target) begin(ctx context.Context, l *ledger.Ledger, combinations map[string]bool) error {
+	if err := t.discardCombinations(ctx, combinations); err != nil {
+		return err
+	}
+	return l.Begin(ctx)
+}
+
+// finish publishes a tally, unless other shards have work left.
+func (t *target) finish(ctx context.Context, l *ledger.Ledger, run *result.Run, files ...output.File) error {
+	if run.Status == result.StatusIncomplete {
+		return nil
+	}
+	return l.Finish(ctx, run, files...)
+}

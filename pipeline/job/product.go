@@ -1,0 +1,115 @@
+package job
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+
+	"metrofit/output/result"
+	"metrofit/pipeline/effects"
+	"metrofit/pipeline/fit"
+	"metrofit/pipeline/loo"
+	"metrofit/pipeline/predict"
+	"metrofit/pipeline/prepare"
+	"metrofit/pipeline/stored"
+	"metrofit/spec"
+)
+
+// Product is a fit with its record and its tables, apart from predictions.
+type Product struct {
+	*fit.Fit
+	Run     result.Run
+	Effects []result.Effect
+	// Outputs are the tables to write, by name.
+	Outputs map[string]result.Table
+}
+
+// Check refuses outputs that a spec's method cannot give.
+func Check(s *spec.Spec) error {
+	if s.Output.LOO && len(s.Matrix) == 0 {
+		return loo.Check(s)
+	}
+	return nil
+}
+
+// CanPredictFrom reports whether an earlier fit's predictions still hold, or its draws can give new ones.
+func (j *Job) CanPredictFrom(earlier *stored.Fit) bool {
+	return j.Spec.Predict == nil || earlier.Run.Fingerprint.Predict == j.Fingerprint.Predict || j.Spec.Output.Draws.All && earlier.Has(result.Draws)
+}
+
+// SourceOf reads back what new predictions need of an earlier fit.
+func SourceOf(ctx context.Context, earlier *stored.Fit) (*predict.Source, error) {
+	lookup, err := earlier.Lookup(ctx)
+	return &predict.Source{Spec: earlier.Spec, Plan: earlier.Plan, Lookup: lookup, Group: earlier.Group()}, err
+}
+
+// Fit runs a prepared model. Draws that fail their checks are no error: the record says so.
+func (j *Job) Fit(ctx context.Context, p *prepare.Prepared, seed uint64) (*Product, error) {
+	progress, finish := j.follow()
+	defer finish()
+	f, err := fit.Run(ctx, p, seed, progress)
+	if err != nil {
+		return nil, err
+	}
+	made := &Product{Fit: f, Run: j.Record(result.StatusOK), Outputs: tablesOf(f)}
+	run := &made.Run
+	run.Warnings, run.Notes = append(run.Warnings, f.Warnings...), slices.Concat(f.Plan.Notes, f.Notes)
+	run.RowsRead, run.RowsUsed = f.Plan.Rows.Read, f.Plan.Rows.Used
+	run.Seed, run.Priors, run.Sampler = seed, f.Priors, f.Sampler
+	if run.Plan, err = json.Marshal(f.Plan); err != nil {
+		return nil, err
+	}
+	if f.Failure != "" {
+		run.Status, run.Failure = result.StatusFailed, f.Failure
+		return made, nil
+	}
+	return made, made.interpret(ctx)
+}
+
+func tablesOf(f *fit.Fit) map[string]result.Table {
+	tables := map[string]result.Table{result.Summaries: result.SummaryTable(f.Summary)}
+	if f.Draws != nil && f.Spec.Output.Draws.Any() {
+		tables[result.Draws] = f.DrawsTable()
+		if !f.Back.Identity {
+			tables[result.DrawsFitted] = f.FittedTable()
+		}
+	}
+	maps.Copy(tables, f.Tables)
+	return tables
+}
+
+// interpret adds the tables that only make sense for a fit that passed.
+func (p *Product) interpret(ctx context.Context) (err error) {
+	if p.Effects, err = effects.Of(p.Fit); err != nil {
+		return err
+	}
+	if len(p.Effects) > 0 {
+		p.Outputs[result.Effects] = result.EffectsTable(p.Effects)
+	}
+	if p.Spec.Output.LOO {
+		var warnings []string
+		p.Outputs[result.LOO], warnings, err = loo.Of(ctx, p.Fit)
+		p.Run.Warnings = append(p.Run.Warnings, warnings...)
+	}
+	return err
+}
+
+// follow passes on a fit's progress. Nobody knows how many rounds it will take, so each covers most of what is left.
+func (j *Job) follow() (progress func(share float64), finish func()) {
+	if j.Progress == nil {
+		return nil, func() {}
+	}
+	const pace = 2
+	var mutex sync.Mutex
+	left := 1.0
+	take := func(share float64) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		done := left * min(1, pace*share)
+		left -= done
+		j.Progress(0, done)
+	}
+	return take, func() { take(1) }
+}

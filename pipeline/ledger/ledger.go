@@ -1,0 +1,217 @@
+// Package ledger publishes a result that is made of parts, which several shards may write at once.
+//
+// A part's files are committed first and its small entry last, so an entry vouches for its files.
+// While parts are changing, run.json says "incomplete" and claims every name that may be written.
+// Whoever finds all entries current writes the final run.json. docs/batches.md has the design.
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"metrofit/internal/problem"
+	"metrofit/internal/work"
+	"metrofit/output"
+	"metrofit/output/result"
+	"metrofit/pipeline/job"
+)
+
+// Part is one unit of a result.
+type Part struct {
+	Name string
+	// Fingerprint sums up all that its files depend on.
+	Fingerprint string
+	// Files are all that it might write.
+	Files []string
+}
+
+const entryPrefix, entrySuffix = "parts/", ".json"
+
+func (p Part) entryName() string { return entryPrefix + p.Name + entrySuffix }
+
+// PartsIn names the parts whose entries are among the outputs of a run.json.
+func PartsIn(outputs map[string]output.Digest) (names []string) {
+	for file := range outputs {
+		if name, isEntry := strings.CutPrefix(file, entryPrefix); isEntry {
+			names = append(names, strings.TrimSuffix(name, entrySuffix))
+		}
+	}
+	return names
+}
+
+// Entry says what a part holds.
+type Entry struct {
+	Fingerprint string `json:"fingerprint"`
+	// Recipe is that of the job, which says whether another job can make sense of the files.
+	Recipe string        `json:"recipe"`
+	Status string        `json:"status,omitempty"`
+	Fits   result.Counts `json:"fits"`
+	// Failures has at most MostFailures.
+	Failures []string                 `json:"failures,omitempty"`
+	Outputs  map[string]output.Digest `json:"outputs,omitempty"`
+
+	text []byte
+}
+
+// MostFailures is how many failures a record names.
+const MostFailures = 10
+
+// Ledger is the parts that a job should have, with the entries that its destination has.
+// Different parts may be worked on concurrently.
+type Ledger struct {
+	Parts []Part
+	// Entries has the zero Entry for a part without one.
+	Entries []Entry
+
+	job         *job.Job
+	destination *output.Destination
+	// extras are the files that belong to no part.
+	extras []string
+}
+
+// Open reads the entries of some parts. It changes nothing.
+func Open(ctx context.Context, j *job.Job, destination *output.Destination, parts []Part, extras ...string) (*Ledger, error) {
+	l := &Ledger{Parts: parts, Entries: make([]Entry, len(parts)), job: j, destination: destination, extras: extras}
+	return l, l.read(ctx, func(int) bool { return true })
+}
+
+func (l *Ledger) read(ctx context.Context, wanted func(i int) bool) error {
+	errs := make([]error, len(l.Parts))
+	work.Each(len(l.Parts), func(i int) {
+		if !wanted(i) {
+			return
+		}
+		text, err := l.destination.Read(ctx, l.Parts[i].entryName())
+		if !errors.Is(err, fs.ErrNotExist) {
+			errs[i] = err
+		}
+		if l.Entries[i] = (Entry{text: text}); json.Unmarshal(text, &l.Entries[i]) != nil {
+			l.Entries[i] = Entry{text: text}
+		}
+	})
+	return cmp.Or(errs...)
+}
+
+// Current reports whether a part's entry is the one that the job would write.
+func (l *Ledger) Current(i int) bool { return l.Entries[i].Fingerprint == l.Parts[i].Fingerprint }
+
+// Settled reports whether a part is current and has no failure that another try may cure.
+func (l *Ledger) Settled(i int) bool { return l.Current(i) && l.Entries[i].Fits.Retry == 0 }
+
+// Intact reports whether a part has an entry and its files are as that describes them.
+func (l *Ledger) Intact(ctx context.Context, i int) (bool, error) {
+	for name, digest := range l.Entries[i].Outputs {
+		if intact, err := l.destination.Intact(ctx, name, digest); !intact {
+			return false, err
+		}
+	}
+	return l.Entries[i].Fingerprint != "", nil
+}
+
+// claims lists every file that may be written, with a digest for those that are current.
+func (l *Ledger) claims() map[string]output.Digest {
+	claims := map[string]output.Digest{}
+	for _, name := range l.extras {
+		claims[name] = output.Digest{}
+	}
+	for _, part := range l.Parts {
+		for _, name := range append(slices.Clip(part.Files), part.entryName()) {
+			claims[name] = output.Digest{}
+		}
+	}
+	maps.Copy(claims, l.outputs())
+	return claims
+}
+
+// outputs lists the files of the parts that are current.
+func (l *Ledger) outputs() map[string]output.Digest {
+	outputs := map[string]output.Digest{}
+	for i, entry := range l.Entries {
+		if l.Current(i) {
+			maps.Copy(outputs, entry.Outputs)
+			sum := sha256.Sum256(entry.text)
+			outputs[l.Parts[i].entryName()] = output.Digest{SHA256: hex.EncodeToString(sum[:]), Bytes: int64(len(entry.text))}
+		}
+	}
+	return outputs
+}
+
+// Begin marks the result as incomplete, and removes the files of the last one that have no place in this.
+func (l *Ledger) Begin(ctx context.Context) error {
+	claims := l.claims()
+	names := slices.Collect(maps.Keys(claims))
+	err := l.destination.CheckFree(ctx, names...)
+	if problem.In(err) != nil { // Another shard may have begun while the files were being listed.
+		err = l.destination.CheckFree(ctx, names...)
+	}
+	if err != nil {
+		return err
+	}
+	old, err := l.destination.Current(ctx)
+	if err != nil {
+		return err
+	}
+	var stale []string
+	if old != nil {
+		for name := range old.Outputs {
+			if _, claimed := claims[name]; !claimed {
+				stale, claims[name] = append(stale, name), output.Digest{}
+			}
+		}
+	}
+	run := l.job.Record(result.StatusIncomplete)
+	if err := l.Publish(ctx, &run, claims); err != nil {
+		return err
+	}
+	return l.destination.Remove(ctx, stale...)
+}
+
+// Withdraw removes a part's entry, before any of its files is replaced.
+func (l *Ledger) Withdraw(ctx context.Context, i int) error {
+	if l.Entries[i].text == nil {
+		return nil
+	}
+	l.Entries[i] = Entry{}
+	return l.destination.Remove(ctx, l.Parts[i].entryName())
+}
+
+// Holds reports whether entering an entry would change nothing.
+func (l *Ledger) Holds(i int, entry Entry) bool {
+	return bytes.Equal(l.complete(i, entry).text, l.Entries[i].text)
+}
+
+func (l *Ledger) complete(i int, entry Entry) Entry {
+	entry.Fingerprint, entry.Recipe = l.Parts[i].Fingerprint, l.job.Recipe
+	entry.Failures = entry.Failures[:min(len(entry.Failures), MostFailures)]
+	entry.text, _ = json.MarshalIndent(entry, "", "  ") // Texts and whole numbers cannot fail.
+	return entry
+}
+
+// Enter commits a part whose files are in place.
+func (l *Ledger) Enter(ctx context.Context, i int, entry Entry) error {
+	entry = l.complete(i, entry)
+	if _, err := l.destination.Put(ctx, output.BytesFile(l.Parts[i].entryName(), entry.text)); err != nil {
+		return err
+	}
+	l.Entries[i] = entry
+	return nil
+}
+
+// Publish writes run.json.
+func (l *Ledger) Publish(ctx context.Context, run *result.Run, outputs map[string]output.Digest) error {
+	l.job.Stamp(run)
+	text, err := job.Listing(run)(outputs)
+	if err == nil {
+		_, err = l.destination.Put(ctx, output.BytesFile(output.RecordName, text))
+	}
+	return err
+}
