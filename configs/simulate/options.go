@@ -47,7 +47,8 @@ var options = []dataset{
 		for range 200 {
 			day, temp, depth := 1+s.IntN(365), s.uniform(4, 24), s.uniform(1, 60)
 			season := 2 * math.Pi * float64(day) / 365
-			level := 0.7*math.Sin(season) + 0.3*math.Cos(2*season) - math.Pow((temp-15)/10, 2) + math.Exp(-math.Pow((depth-20)/15, 2))
+			warmth, layer := (temp-15)/10, (depth-20)/15
+			level := 0.7*math.Sin(season) + 0.3*math.Cos(2*season) - warmth*warmth + math.Exp(-layer*layer)
 			s.row(day, temp, depth, math.Exp(s.normal(level, 0.25)))
 		}
 	}},

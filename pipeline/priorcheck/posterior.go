@@ -50,11 +50,15 @@ func (s sample) piledAt(c model.Combination, bound float64) bool {
 	if math.Abs(mean-bound) > 2.5*sd {
 		return false
 	}
-	quantile, near, next := s.quantile(c), 0.03, 0.1
-	if bound > mean {
-		near, next = 1-near, 1-next
+	quantile := s.quantile(c)
+	away := func(share float64) float64 {
+		if bound > mean {
+			share = 1 - share
+		}
+		return math.Abs(quantile(share) - bound)
 	}
-	return (quantile(near)-bound)/(quantile(next)-quantile(near)) < 0.62
+	// The second test tells a pile from a small mode that is merely near the bound.
+	return away(0.03) < 0.62*(away(0.1)-away(0.03)) && away(0.005) < 0.4*away(0.03)
 }
 
 // normal is a posterior given by its maximum.
