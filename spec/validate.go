@@ -130,7 +130,7 @@ func (c checker) results() {
 	for _, derived := range c.Backtransform.Derived {
 		c.expression(path{"backtransform", "derived", derived.Name}, derived.Value)
 	}
-	if c.Output.LOO && slices.Contains([]string{"prior", "mle", "map"}, c.Fit.Method) {
+	if c.Output.LOO && slices.Contains([]string{"prior", "grid", "mle", "map"}, c.Fit.Method) {
 		c.fail(path{"output", "loo"}, fault("the method %s gives no posterior draws to score", c.Fit.Method).Fix("remove it, or use fit.method: metropolis"))
 	}
 	if len(c.By) == 0 && (c.Batch.MinRows > 0 || c.Batch.MinNonzero > 0) && !c.isRefused(path{"by"}) {
