@@ -1,0 +1,104 @@
+package report
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	chart "github.com/go-analyze/charts/chartdraw"
+)
+
+// Axis spans its layers' values, unless it has Labels or limits.
+type Axis struct {
+	Name string
+	// Labels name the places 0, 1 and so on. On the vertical axis they run downwards.
+	Labels []string
+	// Low and High are limits, unless they are equal. What lies beyond them is drawn at the edge.
+	Low, High float64
+	// Dates says that values count days since 1970-01-01.
+	Dates bool
+	// Whole keeps ticks to whole numbers.
+	Whole  bool
+	Hidden bool
+}
+
+// ticked is a range with its own ticks, since the library's do not fall on round numbers.
+type ticked struct {
+	*chart.ContinuousRange
+	ticks []chart.Tick
+}
+
+// GetTicks makes ticked a chart.TicksProvider.
+func (t ticked) GetTicks(chart.ValueFormatter) []chart.Tick { return t.ticks }
+
+func (a Axis) scale(values [][]float64, horizontal bool) ticked {
+	if len(a.Labels) > 0 {
+		t, letters := ticked{ContinuousRange: &chart.ContinuousRange{Min: -0.5, Max: float64(len(a.Labels)) - 0.5, Descending: !horizontal}}, 28
+		if horizontal {
+			letters = 52 / len(a.Labels)
+		}
+		for i, label := range a.Labels {
+			t.ticks = append(t.ticks, chart.Tick{Value: float64(i), Label: shorten(label, max(letters, 3))})
+		}
+		return t
+	}
+	low, high := a.Low, a.High
+	if low == high || !finite(high-low) {
+		low, high = extent(values)
+	}
+	margin := 0.03 * (high - low)
+	if margin <= 1e-13*math.Abs(high) || margin < 1e-300 {
+		margin = max(math.Abs(high)/10, 1e-3)
+	}
+	low, high = low-margin, high+margin
+	return ticked{&chart.ContinuousRange{Min: low, Max: high}, a.ticks(low, high)}
+}
+
+func extent(values [][]float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, column := range values {
+		for _, x := range column {
+			if finite(x) {
+				low, high = min(low, x), max(high, x)
+			}
+		}
+	}
+	if low > high {
+		return 0, 1
+	}
+	return low, high
+}
+
+// ticks are two to six multiples of 1, 2 or 5 times a power of ten.
+func (a Axis) ticks(low, high float64) (ticks []chart.Tick) {
+	least := (high - low) / 5.5
+	if a.Dates {
+		least = (high - low) / 4
+	}
+	power := math.Pow(10, math.Floor(math.Log10(least)))
+	step := 10 * power
+	for _, multiple := range []float64{5, 2, 1} {
+		if multiple*power >= least {
+			step = multiple * power
+		}
+	}
+	if (a.Whole || a.Dates) && high-low >= 1 {
+		step = max(step, 1)
+	}
+	for k := math.Ceil(low / step); k*step <= high; k++ {
+		ticks = append(ticks, chart.Tick{Value: k * step, Label: a.label(k*step, step)})
+	}
+	return ticks
+}
+
+func (a Axis) label(x, step float64) string {
+	switch {
+	case a.Dates:
+		return time.Unix(int64(x*86400), 0).UTC().Format(time.DateOnly)
+	case x == 0:
+		return "0"
+	case step < 1e-4 || step >= 1e6:
+		return strconv.FormatFloat(x, 'g', 1+int(math.Log10(math.Abs(x)/step)+1), 64)
+	}
+	return strconv.FormatFloat(x, 'f', max(0, -int(math.Floor(math.Log10(step)+1e-9))), 64)
+}
