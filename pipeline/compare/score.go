@@ -87,13 +87,8 @@ func (s *scorer) load(ctx context.Context, f *stored.Fit) error {
 		return err
 	}
 	s.spec, s.rows = f.Spec, map[string][]int32{}
-	labels := make([]string, len(f.Spec.By))
-	for row := range s.data.Rows {
-		for i, name := range f.Spec.By {
-			labels[i] = s.data.Column(name).Label(row)
-		}
-		key := strings.Join(labels, separator)
-		s.rows[key] = append(s.rows[key], int32(row))
+	for _, group := range s.learner.Groups {
+		s.rows[strings.Join(group.Labels, separator)] = group.Rows
 	}
 	return nil
 }

@@ -122,6 +122,25 @@ func TestForecastsUseTheResponsesThatAreGiven(t *testing.T) {
 	predicted(t, autoregressive(t), rows, aggregating("sum", "pond")).want(t, ".expected", 0.05, 2, empty)
 }
 
+func TestAForecastStartsFromAnEstimatedStep(t *testing.T) {
+	source := fitted(t, "model:\n  formula: y ~ 0 + lag(y, 2)", posterior{"b_lag(y,2)": fixed(1), "sigma": fixed(1e-9), "y[4]": normal(7, 2)},
+		"data.path="+save(t, "t,y\n1,1\n2,3\n3,2\n5,4\n"), "data.time=t", "data.missing=estimate")
+	predicted(t, source, "t\n6\n7\n8\n").want(t, ".expected_upper", 0.25, 7+2*z95, 4, 7+2*z95)
+}
+
+func TestManyLevelsSubmodelsAndNonlinearMeans(t *testing.T) {
+	rows, draws := "plot,x,y\n", posterior{"top": fixed(10), "b_half_Intercept": fixed(1), "b_sigma_Intercept": fixed(0), "b_sigma_x": fixed(-1)}
+	for i := range 80 {
+		rows += fmt.Sprintf("p%02d,%d,%d\n", i/2, i%5, i%3)
+		draws[fmt.Sprintf("b_half_plotp%02d", i/2)] = fixed(float64(i / 2))
+	}
+	source := fitted(t, `model: {response: y, mean: top * x / (half + x), submodels: {half: ~ plot, sigma: ~ x}, priors: {top: "normal(0, 9)", b_half_Intercept: "normal(0, 9)", b: "normal(0, 9)"}}`,
+		draws, "data.path="+save(t, rows))
+	a := predicted(t, source, "plot,x\np00,1\np37,2\n")
+	a.want(t, ".expected", 1e-9, 5, 0.5)
+	a.want(t, ".predicted_upper", 0.05, 5+z95*math.Exp(-1), 0.5+z95*math.Exp(-2))
+}
+
 func TestDrawsOutsideTheRangeNeverSkewAnInterval(t *testing.T) {
 	slope := fixed(0)
 	for i := range 400 {
