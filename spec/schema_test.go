@@ -53,8 +53,12 @@ func TestSchema(t *testing.T) {
 }
 
 func TestManualNamesEverything(t *testing.T) {
-	manual, err := os.ReadFile("../docs/spec.md")
-	same(t, err, nil)
+	var manual []byte
+	for _, page := range []string{"spec", "priors", "methods"} {
+		text, err := os.ReadFile("../docs/" + page + ".md")
+		same(t, err, nil)
+		manual = append(manual, text...)
+	}
 	names := slices.Concat(family.Names(), prior.Names(), keyNames(reflect.TypeFor[Axis]()))
 	for _, at := range everyKey() {
 		names = append(names, at[len(at)-1])
