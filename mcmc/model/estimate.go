@@ -47,7 +47,7 @@ func (p *Posterior) Estimate(peak mode.Peak) (*Estimate, error) {
 	stuck := p.stuckBends(e, peak)
 	e.Constrain(peak.Point, estimate.Values)
 	information := peak.Curvature.Clone()
-	if p.isGLM() {
+	if p.isGLM(stuck) {
 		information = e.expectedInformation(peak, estimate, len(stuck))
 	}
 	for _, i := range stuck {
@@ -95,13 +95,13 @@ func (p *Posterior) stuckBends(e *evaluator, peak mode.Peak) (stuck []int) {
 }
 
 // isGLM reports whether the variance is a known function of the mean, times at most one free dispersion.
-func (p *Posterior) isGLM() bool {
+func (p *Posterior) isGLM(stuck []int) bool {
 	if p.goal != MaximumLikelihood || p.Family.Variance == nil || p.Design.Censoring != nil && slices.Max(p.Design.Censoring) != design.Observed {
 		return false
 	}
 	return !slices.ContainsFunc(p.Family.Extras, func(extra family.Extra) bool {
 		k := p.Find(extra.Name)
-		return k < 0 || p.Beliefs[k].Constant()
+		return k < 0 || slices.ContainsFunc(stuck, func(i int) bool { return p.bends[i].parameter == k })
 	})
 }
 

@@ -88,11 +88,15 @@ func TestMaximumAtABoundHasNoStandardError(t *testing.T) {
 	data := testdata(t, "maxima.csv")
 	for name, yaml := range map[string]string{
 		"b_x":   "model: {formula: amount ~ x, priors: {b_x: 'uniform(-1, 1)'}}",
+		"sigma": "model: {formula: amount ~ x, priors: {sigma: 'uniform(0, 1)'}}",
 		"shape": "model: {family: negbinomial, formula: w ~ x}",
 		"zi":    "model: {family: zero_inflated_poisson, formula: w ~ x}",
 	} {
 		f := fittest.Run(t, data, yaml, "fit.method=mle")
 		mentions(t, f.Warnings, "end of the range of "+name)
+		if name == "sigma" {
+			within(t, name, fittest.Summary(t, f, name).Mean, 1, 1e-6)
+		}
 		if sd := fittest.Summary(t, f, name).SD; !math.IsNaN(sd) || !(fittest.Summary(t, f, "b_Intercept").SD < 1) {
 			t.Errorf("%s: %+v", yaml, f.Summary)
 		}
