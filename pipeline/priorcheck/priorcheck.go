@@ -120,7 +120,7 @@ func (c *checker) priorDecides(s subject) bool {
 		return false
 	}
 	if !s.Written || s.spread >= spread(c.Defaults.Beliefs[s.index].Quantile(s.Range)) && s.Prior.Name != "uniform" {
-		return s.influence() > 0.3
+		return s.sd > 0.5*s.spread || s.influence() > 0.3
 	}
 	quantile := c.quantile(s.on)
 	return spread(quantile) > 0.95*s.spread && math.Abs(quantile(0.5)-s.centre) < 0.25*s.spread

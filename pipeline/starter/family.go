@@ -36,10 +36,9 @@ func (d *draft) chooseFamily(ctx context.Context) error {
 	sample, scores := full.Table.Take(rows[:min(len(rows), mostScored)]), make([]float64, len(d.candidates))
 	for i, name := range d.candidates {
 		d.family = name
-		scores[i] = d.score(ctx, sample)
+		// A plainer family stays unless a later one is clearly better.
+		scores[i] = d.score(ctx, sample) - 1.5*float64(i)
 	}
-	// The plainest family stays unless another is clearly better.
-	scores[0] += 2
 	d.family = d.candidates[slices.Index(scores, slices.Max(scores))]
 	return ctx.Err()
 }

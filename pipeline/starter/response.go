@@ -46,7 +46,7 @@ func numericFamilies(values, kinds []float64) []string {
 			return []string{"poisson", "negbinomial", "zero_inflated_poisson", "zero_inflated_negbinomial"}
 		// Whole numbers far from zero are often rounded measurements.
 		case kinds[0] >= 5 && len(kinds) >= 8:
-			return []string{"gaussian", "lognormal", "poisson", "negbinomial"}
+			return []string{"poisson", "negbinomial", "gaussian", "lognormal"}
 		}
 		return []string{"poisson", "negbinomial"}
 	case "gamma":
