@@ -95,7 +95,8 @@ func TestUnitsChangeNothingElse(t *testing.T) {
 		}
 		plain, scaled := firstRow(t, rescaled(1, 1), model), firstRow(t, rescaled(1e-3, yUnit), model)
 		for i := range plain {
-			if math.IsNaN(plain[i]) != math.IsNaN(scaled[i]) || math.Abs(scaled[i]/yUnit-plain[i]) > 1e-6*math.Abs(plain[i]) {
+			// A draw that underflows is the least float in every unit.
+			if math.IsNaN(plain[i]) != math.IsNaN(scaled[i]) || math.Abs(scaled[i]/yUnit-plain[i]) > 1e-6*math.Abs(plain[i])+1e-300 {
 				t.Errorf("%s: number %d is %g in one unit and %g in another", model, i, plain[i], scaled[i]/yUnit)
 				break
 			}

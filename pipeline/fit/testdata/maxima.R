@@ -25,7 +25,7 @@ families <- list(gaussian = list(gaussian, "amount"), gamma = list(Gamma, "amoun
                  bernoulli = list(binomial, "yes"), binomial = list(binomial, "hits"))
 for (name in names(families)) {
   unit <- name %in% c("bernoulli", "binomial")
-  for (link in if (unit) c("logit", "probit", "cloglog", "log", "identity") else c("identity", "log", "inverse", "sqrt")) {
+  for (link in if (unit) c("logit", "probit", "cloglog", "log", "identity") else c("identity", "log", if (name != "poisson") "inverse", "sqrt")) {
     response <- families[[name]][[2]]
     left <- if (name == "binomial") "cbind(hits, trials - hits)" else response
     start <- c(make.link(link)$linkfun(if (unit) 0.4 else 7), 0, 0)
