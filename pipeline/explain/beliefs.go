@@ -11,6 +11,7 @@ import (
 	"metrofit/mcmc/model/prior"
 	"metrofit/pipeline/explain/program"
 	sx "metrofit/pipeline/explain/syntax"
+	"metrofit/preprocess"
 )
 
 // priorNotation is each prior in its arguments a, b and c. Variance is b squared.
@@ -62,10 +63,7 @@ func (o *outline) nodeOf(k int) string {
 
 // subject is what has a parameter's prior.
 func (o *outline) subject(k int) sx.Node {
-	b, subject := o.Beliefs[k], sx.Name(o.names[k])
-	if b.On.Index != nil {
-		subject = o.combination(b.On)
-	}
+	b, subject := o.Beliefs[k], o.combination(program.Subject(o.Prepared, k))
 	if b.Power != 0 {
 		subject = sx.Fill(map[float64]string{2: "x^2", -2: "1 / x^2"}[b.Power], map[string]sx.Node{"x": subject})
 	}
@@ -118,10 +116,10 @@ func (o *outline) grid(parameter model.Parameter) string {
 	return fmt.Sprintf("at %d grid points", len(axis.Points()))
 }
 
-// given writes a distribution as a density.
+// given writes a distribution as a density. A mixture is too long to repeat.
 func given(l line) sx.Node {
 	if sx.Is(l.right, "+") {
-		return sx.Call("p", sx.Op("given", l.left, l.right))
+		return sx.Call("p", l.left)
 	}
 	return sx.Call(l.right.Text, append([]sx.Node{sx.Op("given", l.left, l.right.Args[0])}, l.right.Args[1:]...)...)
 }
@@ -173,15 +171,37 @@ func (o *outline) priorProduct() (product sx.Node) {
 
 func (o *outline) originalScale() (lines []line) {
 	for _, v := range o.Back.Variables[:len(o.Back.Variables)-o.Back.Effects] {
-		if _, same := v.Same(); same || v.Derived {
+		l := line{left: sx.Name(v.Name), relation: equals, right: o.combination(v.Linear)}
+		if value, constant := v.Expression().Constant(); constant {
+			l.right = sx.Number(value)
+		} else if v.Linear.Index == nil {
 			continue
 		}
-		right := o.combination(v.Linear)
-		if v.Linear.Index == nil {
-			right = sx.FromGraph(v.Expression(), program.Leaves(func(k int) sx.Node { return sx.Name(o.names[k]) }))
+		if !v.Derived && l.right.Text != v.Name {
+			lines = append(lines, l)
 		}
-		if right.Text != v.Name {
-			lines = append(lines, line{left: sx.Name(v.Name), relation: equals, right: right})
+	}
+	for p, predictor := range o.Plan.Predictors {
+		for _, v := range predictor.Varying {
+			if !v.Identity {
+				lines = append(lines, o.originalEffects(p, v)...)
+			}
+		}
+	}
+	return lines
+}
+
+func (o *outline) originalEffects(p int, v preprocess.Varying) (lines []line) {
+	i, first := program.FirstTerm(o.Model, p, v)
+	f, level := o.Model.Factors[i], sx.Name("j")
+	for _, term := range v.Original {
+		var terms []sx.Node
+		for _, share := range term.From {
+			terms = append(terms, sx.Scale(share.Weight, sx.At(o.effectName(f, f.Terms[first+share.Fitted]), level)))
+		}
+		name := effectOf(model.SDName(f.Name, o.Plan.Predictors[p].Name, term.Name))
+		if right := sx.Sum(terms...); !sx.Is(right, sx.Subscript) || right.Args[0].Text != name {
+			lines = append(lines, line{left: sx.At(name, level), relation: equals, right: right, note: "its sd and correlations follow"})
 		}
 	}
 	return lines

@@ -205,8 +205,11 @@ func (o *outline) predictor(p int, predictor design.Predictor) sx.Node {
 	return sx.Sum(terms...)
 }
 
+// effectOf names the effects that have an sd.
+func effectOf(sd string) string { return "r" + strings.TrimPrefix(sd, "sd") }
+
 func (o *outline) effectName(f model.Factor, term model.Term) string {
-	name := "r" + strings.TrimPrefix(o.names[term.SD], "sd")
+	name := effectOf(o.names[term.SD])
 	o.plates[name] = f.Name + " j"
 	return name
 }

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -22,6 +23,21 @@ func Rescaled(p *prepare.Prepared) []bool {
 		}
 	}
 	return changed
+}
+
+// Subject is what has a parameter's prior, without the rounding error that is the mean of a centered column.
+func Subject(p *prepare.Prepared, k int) (subject model.Combination) {
+	on := p.Beliefs[k].On
+	if on.Index == nil {
+		return subject.Plus(k, 1)
+	}
+	usual := func(k int) float64 { return p.Defaults.Beliefs[k].Prior.Args[1] }
+	for i, other := range on.Index {
+		if other == k || math.Abs(on.Weight[i])*usual(other) > 1e-13*usual(k) {
+			subject = subject.Plus(other, on.Weight[i])
+		}
+	}
+	return subject
 }
 
 // LaterGaps lists the missing responses that the likelihood describes, as parameters. First steps have a prior instead.
@@ -66,8 +82,14 @@ func Levels(p *prepare.Prepared, predictor int, sparse design.Sparse) (term stri
 	return strings.Join(variables, ":"), columns
 }
 
-// Leaves tells syntax.FromGraph the leaves of a graph that has only one kind of them.
-func Leaves(leaf func(index int) syntax.Node) func(sym.Node) syntax.Node {
+// FirstTerm finds a predictor's varying effects in the model: their factor, and the first of its terms that is theirs.
+func FirstTerm(m *model.Model, predictor int, v preprocess.Varying) (factor, term int) {
+	factor = slices.IndexFunc(m.Factors, func(f model.Factor) bool { return f.Name == v.Factor })
+	return factor, slices.IndexFunc(m.Factors[factor].Terms, func(t model.Term) bool { return t.Predictor == predictor })
+}
+
+// leaves tells syntax.FromGraph the leaves of a graph that has only one kind of them.
+func leaves(leaf func(index int) syntax.Node) func(sym.Node) syntax.Node {
 	return func(n sym.Node) syntax.Node {
 		if kind, index := n.Leaf(); kind != 0 {
 			return leaf(index)

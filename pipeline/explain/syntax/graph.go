@@ -40,8 +40,8 @@ func operation(n sym.Node, visit func(sym.Node) Node) Node {
 	case name == "square":
 		return Op("^", first, Number(2))
 	case name == "log_pnorm":
-		return Call("log", Call("pnorm", first))
-	case name == "exp" && Is(first, "log") && Is(first.Args[0], "pnorm"):
+		return Call("log", Call("Phi", first))
+	case name == "exp" && Is(first, "log") && Is(first.Args[0], "Phi"):
 		return first.Args[0]
 	case name == "ifelse" && Is(first, "<") && first.Args[0] == args[1] && first.Args[1] == args[2]:
 		return Call("pmin", args[2], args[1])

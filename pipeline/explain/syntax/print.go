@@ -108,7 +108,7 @@ func (d Dialect) unit(n Node) string {
 	case d.TeX:
 		return d.typeset(n)
 	case n.Text == Subscript:
-		return d.Print(n.Args[0]) + "[" + d.List(n.Args[1:]) + "]"
+		return d.operand(n.Args[0], atom) + "[" + d.List(n.Args[1:]) + "]"
 	}
 	return d.operand(n.Args[0], atom) + n.Text + d.operand(n.Args[1], atom)
 }

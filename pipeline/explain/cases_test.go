@@ -1,0 +1,141 @@
+package explain_test
+
+import (
+	"strings"
+	"testing"
+
+	"metrofit/internal/simulate"
+	"metrofit/pipeline/prepare"
+	"metrofit/spec"
+)
+
+// model is a small workload, in which the priors still matter. Its keys are separated by semicolons,
+// and are those under model unless they start with a slash.
+func model(name, keys, truth string) simulate.Workload {
+	w := simulate.Workload{Name: name, Rows: 32, Truth: truth}
+	for key := range strings.SplitSeq(keys, "; ") {
+		w.Keys = append(w.Keys, strings.TrimPrefix("model."+key, "model./"))
+	}
+	return w
+}
+
+func sized(rows, groups int, w simulate.Workload) simulate.Workload {
+	w.Rows, w.Groups = rows, groups
+	return w
+}
+
+func censored(low, high float64, w simulate.Workload) simulate.Workload {
+	w.Limits, w.Keys = [2]float64{low, high}, append(w.Keys, "model.censored.left=side < 0", "model.censored.right=side > 0")
+	return w
+}
+
+func gapped(w simulate.Workload, rows ...int) simulate.Workload {
+	w.Missing, w.Keys = rows, append(w.Keys, "data.missing=estimate")
+	return w
+}
+
+const (
+	line     = "formula=y ~ x1"
+	growth   = "exp(0.8 + 0.4 * x1)"
+	chance   = "plogis(0.6 * x1 - 0.3)"
+	ordinals = "plogis(-0.7 - x1); plogis(0.5 - x1); plogis(1.5 - x1)"
+	ricker   = "previous * exp(0.9 - 0.3 * previous); 0.2"
+)
+
+// cases cover every family, link, prior and option of a model between them.
+var cases = []simulate.Workload{
+	model("gaussian", "formula=y ~ x1 * x2 + I(x1^2) + f; /preprocess.standardize=all; /backtransform.derived.peak=exp(-b_x1) + b_ff1^2", "1 + x1 - x2; 1"),
+	model("gaussian-log-se", line+"; link=log; se=se", growth+"; se"),
+	model("gaussian-submodel", "formula=y ~ 0 + f + x1; submodels.sigma=~ x2", "x1; exp(0.4 * x2)"),
+	model("student", line+"; family=student", "x1; 1; 4"),
+	model("student-submodel", line+"; family=student; se=se; submodels.nu=~ 1; priors.b_nu_Intercept=normal(1.5, 0.5)", "x1; se; 4"),
+	model("poisson", "formula=y ~ x1 + offset(log(w)); family=poisson", "w * "+growth),
+	model("poisson-identity", "formula=y ~ dose; family=poisson; link=identity", "0.3 + 0.4 * dose"),
+	model("poisson-sqrt", "formula=y ~ dose; family=poisson; link=sqrt", "(0.1 + 0.3 * dose)^2"),
+	model("negbinomial", line+"; family=negbinomial; weights=w", growth+"; 1.5"),
+	model("bernoulli", line+"; family=bernoulli", chance),
+	model("bernoulli-probit", line+"; family=bernoulli; link=probit; weights=n", chance),
+	model("binomial-cloglog", line+"; family=binomial; trials=n; link=cloglog", chance+"; n"),
+	model("binomial-log", line+"; family=binomial; trials=n; link=log", "0.3 * "+chance+"; n"),
+	model("beta", line+"; family=beta; submodels.phi=~ x2", chance+"; 8"),
+	model("lognormal-identity", "formula=y ~ dose; family=lognormal; link=identity", "1 + dose; 0.5"),
+	model("gamma-inverse", "formula=y ~ dose; family=gamma; link=inverse", "1 / (0.2 + 0.1 * dose); 4"),
+	model("gamma-sd", line+"; family=gamma_sd", growth+"; 1"),
+
+	model("zero-inflated-poisson", line+"; family=zero_inflated_poisson; submodels.zi=~ x2", growth+"; 0.3"),
+	model("zero-inflated-negbinomial", line+"; family=zero_inflated_negbinomial; weights=w", "2 * "+growth+"; 2; 0.3"),
+	model("hurdle-gamma", line+"; family=hurdle_gamma; submodels.hu=~ x2", growth+"; 3; plogis(x2 - 1)"),
+	model("hurdle-gamma-identity", "formula=y ~ dose; family=hurdle_gamma; link=identity", "0.2 + dose; 2; plogis(4 - dose)"),
+	model("hurdle-lognormal", line+"; family=hurdle_lognormal; weights=w; priors.hu=normal(0.8, 0.3)", growth+"; 0.5; 0.3"),
+	model("zero-one-inflated-beta", line+"; family=zero_one_inflated_beta; submodels.coi=~ x2", chance+"; 8; 0.35; 0.4"),
+	model("cumulative", line+"; family=cumulative; /preprocess.center=all", ordinals),
+	model("cumulative-probit", line+"; family=cumulative; link=probit; weights=w; priors.b_Intercept[2]=normal(1, 0.3)", ordinals),
+	model("cumulative-cloglog", line+"; family=cumulative; link=cloglog; priors.Intercept=uniform(-3, 1)", ordinals),
+	model("cumulative-curve", "response=y; mean=a * x1; family=cumulative; priors.a=normal(0, 2)", ordinals),
+
+	censored(0, 1.5, model("censored-gaussian", line+"; weights=w", "x1; 1")),
+	censored(0, 1.5, model("censored-student", line+"; family=student", "x1; 1; 4")),
+	censored(1, 4, model("censored-poisson", line+"; family=poisson", growth)),
+	censored(1, 5, model("censored-negbinomial", line+"; family=negbinomial; priors.shape=gamma(3, 1)", growth+"; 2")),
+	censored(0, 4, model("censored-binomial", line+"; family=binomial; trials=n", chance+"; n")),
+	censored(1.5, 4, model("censored-lognormal", line+"; family=lognormal", growth+"; 0.5")),
+	censored(1.5, 4, model("censored-gamma", line+"; family=gamma", growth+"; 3")),
+	censored(0.25, 0.75, model("censored-beta", line+"; family=beta", chance+"; 8")),
+
+	sized(10, 0, model("priors-variance", line+"; priors.b_Intercept=flat; priors.b_x1=laplace(0, 0.3); priors.sigma^2=inv_gamma(3, 2)", "x1; 1")),
+	sized(10, 0, model("priors-precision", line+"; priors.Intercept=cauchy(2, 0.5); priors.b=uniform(0, 0.8); priors.1/sigma^2=gamma(2, 3)", "x1; 1")),
+	sized(10, 0, model("priors-cut", "formula=y ~ x1 + x2; priors.b_x1=exponential(2); priors.b_x2=constant(0.5); priors.sigma=student_t(3, 0, 0.5)", "x1; 1")),
+	sized(10, 0, model("priors-flat", line+"; priors.b=beta(2, 2); priors.sigma=flat", "0.5 * x1; 1")),
+	sized(16, 0, model("priors-original", "formula=y ~ x1 * dose; /preprocess.standardize=all; priors_scale=original; "+
+		"priors.b_Intercept=normal(0, 0.5); priors.b_x1=lognormal(0, 0.3); priors.b_dose=constant(0.1); priors.sigma=inv_gamma(3, 2)", "x1; 1")),
+
+	sized(60, 20, model("large-factor", "formula=y ~ g + x1; family=poisson", "exp(2 + 0.3 * ug + 0.2 * x1)")),
+	sized(60, 20, model("large-factor-slopes", "formula=y ~ g:dose; priors.b=normal(0, 0.5); priors.b_gg3:dose=constant(0)", "0.3 * ug * dose; 1")),
+
+	model("michaelis-menten", "response=y; mean=v * dose / (k + dose); priors.v=uniform(0, 30); priors.k=lognormal(0, 1)", "10 * dose / (2 + dose); 1"),
+	model("functions", "response=y; mean=a + pmax(dose - knot, 0)^2 / 9 + ifelse(x1 > a, 0.2, 0) + (f == \"f1\") * pnorm(s) + log1p(abs(s)) * log10(w) + tanh(s)^3; "+
+		"priors.a=normal(0, 1); priors.knot=uniform(2, 8); priors.s=normal(1, 0.5); priors.sigma^2=constant(1)", "1 + pmax(dose - 5, 0)^2 / 9; 1"),
+	model("smooth-functions", "response=y; mean=sin(a * x1) + cos(a) + tan(p) + asin(p) * acos(p) + atan(a) + expm1(p) + log2(p) + log10(p) + log(p, 3) + sqrt(p) + "+
+		"pow(dose, p) + lgamma(p) + logit(p) + qlogis(p) * inv_logit(a) + plogis(a * x2); priors.a=normal(1, 0.1); priors.p=beta(30, 30)", "3 + x1; 2"),
+	model("step-functions", "response=y; mean=a + (floor(a * x1) + ceiling(a * x2) + round(a * w) + sign(a - w) + (a * x1) %% 2 + (a < w & a >= x1 | a == 9)) / 4 + "+
+		"pmin(a, w) + min(a, 1) - max(a, x1, x2); priors.a=normal(1, 0.5)", "2; 3"),
+	gapped(model("ricker-formula", "formula=y ~ lag(y) + offset(log(lag(y))); family=lognormal; /preprocess.center=all", ricker), 6, 7, 20),
+	gapped(model("ricker-curve", "response=y; mean=lag(y) * exp(r * (1 - lag(y) / K)); family=gamma_sd; "+
+		"priors.r=normal(1, 0.5); priors.K=lognormal(1, 0.5); priors.y[1]=uniform(0.2, 3)", ricker), 0, 12),
+	censored(0, 3.6, gapped(model("ricker-censored", "formula=y ~ lag(y) + offset(log(lag(y))); family=lognormal; weights=w", ricker), 1)),
+	gapped(model("autoregression", "formula=y ~ lag(y) + lag(y, 2) + I(lag(y)^2); weights=w", "0.5 * previous; 1"), 9, 15, 31),
+
+	sized(48, 8, model("varying-poisson", "formula=y ~ x1 + (1 | g); family=poisson", "exp(1 + 0.3 * x1 + 0.6 * ug)")),
+	sized(48, 8, model("varying-binomial", "formula=y ~ x1 + (1 + x1 | g); family=binomial; trials=n; priors.cor=lkj(2); /preprocess.center=all", "plogis(ug + vg * x1); n")),
+	sized(48, 8, model("varying-crossed", "formula=y ~ (1 | g) + (1 | h); family=negbinomial; priors.sd=normal(0.7, 0.3)", "exp(2 + 0.7 * ug + 0.7 * uh); 4")),
+	sized(48, 8, model("varying-nested", "formula=y ~ (x1 || g) + (1 | g:f); priors.1/sd_g__x1^2=gamma(3, 3); priors.sd=gamma(4, 6)", "ug + vg * x1; 0.5")),
+	sized(64, 8, model("varying-three", "formula=y ~ x1 + x2 + (1 + x1 + x2 | g); priors.cor=lkj(1.5)", "ug + vg * x1 + (ug - vg) * x2; 0.5")),
+	sized(48, 8, model("varying-correlation", "formula=y ~ x1 + (x1 | g); priors.cor=uniform(0, 0.9); se=se", "ug + vg * x1; se")),
+	sized(48, 8, model("varying-weights", "formula=y ~ (1 | g); family=beta; weights=w", "plogis(0.3 * ug); 6")),
+	sized(48, 8, model("varying-cumulative", "formula=y ~ (1 | g); family=cumulative; priors.sd=gamma(4, 4)", "plogis(-0.5 - ug); plogis(0.7 - ug)")),
+	sized(48, 8, model("varying-hurdle", "formula=y ~ (1 | g); family=hurdle_lognormal; submodels.hu=~ (1 | g); priors.sd=gamma(4, 5)", "exp(ug); 0.4; plogis(vg - 1)")),
+	sized(48, 8, model("varying-curve", "response=y; mean=v * dose / (k + dose); family=gamma; submodels.v=~ 1 + (1 | g); priors.v=normal(10, 3); priors.k=lognormal(0, 1)",
+		"(10 + 2 * ug) * dose / (2 + dose); 40")),
+}
+
+func prepared(t *testing.T, w simulate.Workload, sets ...string) *prepare.Prepared {
+	t.Helper()
+	path, err := w.Write(t.TempDir(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return load(t, path, sets...)
+}
+
+func load(t *testing.T, path string, sets ...string) *prepare.Prepared {
+	t.Helper()
+	s, err := spec.Load(path, sets...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := prepare.FromSpec(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}

@@ -1,0 +1,78 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	sym "metrofit/internal/symbolic"
+	"metrofit/mcmc/model"
+	sx "metrofit/pipeline/explain/syntax"
+	"metrofit/preprocess"
+)
+
+// addResults computes what metrofit reports: the original scale and the derived values.
+func (b *builder) addResults() {
+	known := map[sym.Node]sx.Node{}
+	entries := leaves(b.entry)
+	for _, v := range b.Back.Variables[:len(b.Back.Variables)-b.Back.Effects] {
+		name, computed := b.results[v.Name]
+		if k, _ := v.Same(); !computed {
+			b.report(b.refs[k], v.Name)
+			continue
+		}
+		value, graph := sx.Sum(b.terms(v.Linear)...), v.Expression()
+		if v.Linear.Index == nil {
+			value = b.bounded(sx.FromGraph(graph, func(n sym.Node) sx.Node {
+				if known[n] != nil {
+					return known[n]
+				}
+				return entries(n)
+			}), "")
+		}
+		d := Definition{Name: name, Value: value}
+		if text, ok := b.Spec.Backtransform.Derived.Get(v.Name); ok {
+			d.Comment = text
+		}
+		known[graph], b.Results = sx.Name(name), append(b.Results, d)
+		b.report(sx.Name(name), v.Name)
+	}
+	for p, predictor := range b.Plan.Predictors {
+		for _, v := range predictor.Varying {
+			b.addOriginalEffects(p, v)
+		}
+	}
+}
+
+func (b *builder) report(element sx.Node, name string) {
+	b.Variables = append(b.Variables, Variable{strings.ReplaceAll(sx.Dialect{Digits: 10}.Print(element), " ", ""), name})
+}
+
+// entry is the program's name for an entry of a full draw.
+func (b *builder) entry(k int) sx.Node {
+	for i, f := range slices.Backward(b.Model.Factors) {
+		if place := k - f.Effect(0, 0); place >= 0 {
+			return b.effects[i][place/len(f.Levels)](sx.Number(place%len(f.Levels) + 1))
+		}
+	}
+	return b.refs[k]
+}
+
+func (b *builder) addOriginalEffects(p int, v preprocess.Varying) {
+	i, first := FirstTerm(b.Model, p, v)
+	f, predictor, fitted := b.Model.Factors[i], b.Plan.Predictors[p].Name, b.effects[i][first:]
+	for _, term := range v.Original {
+		var terms []sx.Node
+		for _, share := range term.From {
+			terms = append(terms, sx.Scale(share.Weight, fitted[share.Fitted](counter)))
+		}
+		element := sx.Sum(terms...)
+		if !sx.Is(element, sx.Subscript) {
+			name := b.Fresh("r_" + f.Name + "_" + predictor + "_" + term.Name + "_original")
+			b.Results = append(b.Results, Definition{Name: name, Size: b.levels[i], Value: element})
+			element = sx.At(name, counter)
+		}
+		for level, label := range f.Levels {
+			b.report(sx.Substitute(element, map[string]sx.Node{Counter: sx.Number(level + 1)}), model.EffectName(f.Name, predictor, label, term.Name))
+		}
+	}
+}

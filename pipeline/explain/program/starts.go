@@ -1,0 +1,60 @@
+package program
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"metrofit/mcmc"
+	"metrofit/mcmc/model"
+)
+
+// Starts returns the initial values of each chain. They lie scattered about the main mode,
+// where every row is possible. Varying effects are left to the sampler.
+func (p *Program) Starts(ctx context.Context) [][]Array {
+	prepared := p.prepared
+	m, fit := prepared.Model, prepared.Spec.Fit
+	posterior := m.Posterior(prepared.Beliefs, prepared.Defaults, model.Sampling)
+	peaks, evaluator := posterior.Peaks(ctx), posterior.NewEvaluator()
+	rng := rand.New(rand.NewPCG(uint64(fit.Seed), 0))
+	chains := make([][]Array, fit.Chains)
+	for chain := range chains {
+		point, values := posterior.Start(), make([]float64, len(m.Parameters))
+		if len(peaks) > 0 {
+			point = near(peaks[0].Mode, evaluator, rng)
+		}
+		evaluator.Constrain(point, values[:m.Fixed])
+		for k := m.Fixed; k < len(values); k++ {
+			values[k] = p.populationStart(k, 0.3+0.2*rng.Float64())
+		}
+		for _, u := range p.Unknowns {
+			chains[chain] = append(chains[chain], Array{Name: u.Name, Size: u.Size, Values: u.start(values)})
+		}
+	}
+	return chains
+}
+
+// near draws a point about a mode, closing in until it is not far less probable.
+func near(mode mcmc.Mode, evaluator mcmc.Evaluator, rng *rand.Rand) []float64 {
+	point, logDensity := slices.Clone(mode.Point), make([]float64, 1)
+	for reach := 1.0; reach > 1e-3; reach /= 2 {
+		for k := range point {
+			point[k] = mode.Point[k] + reach*rng.NormFloat64()/math.Sqrt(mode.Curvature.At(k, k))
+		}
+		if evaluator.LogDensities(point, logDensity); logDensity[0] > mode.LogDensity-2*float64(len(point)) {
+			return point
+		}
+	}
+	return mode.Point
+}
+
+// populationStart is a quantile of the default prior of an sd or a correlation, since a vague prior's may be absurd.
+func (p *Program) populationStart(k int, probability float64) float64 {
+	belief, within := p.prepared.Beliefs[k], p.prepared.Model.Parameters[k].Range
+	value, bounds := p.prepared.Defaults.Beliefs[k].Quantile(within)(probability), belief.Bounds(within)
+	if value > bounds.Low && value < bounds.High {
+		return value
+	}
+	return belief.Quantile(within)(probability)
+}
