@@ -69,9 +69,9 @@ func extent(values [][]float64) (low, high float64) {
 	return low, high
 }
 
-// ticks are two to six multiples of 1, 2 or 5 times a power of ten.
+// ticks are two to seven multiples of 1, 2 or 5 times a power of ten.
 func (a Axis) ticks(low, high float64) (ticks []chart.Tick) {
-	least := (high - low) / 5.5
+	least := (high - low) / 6.5
 	if a.Dates {
 		least = (high - low) / 4
 	}

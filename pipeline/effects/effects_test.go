@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,12 +13,11 @@ import (
 	"metrofit/output/result"
 	"metrofit/pipeline/effects"
 	"metrofit/pipeline/fit"
-	"metrofit/pipeline/prepare"
-	"metrofit/spec"
+	"metrofit/pipeline/fit/fittest"
 )
 
 // fitted fits a model, given as the lines under `model:`, to simulated data.
-func fitted(t testing.TB, model string) *fit.Fit {
+func fitted(t testing.TB, model string, sets ...string) *fit.Fit {
 	t.Helper()
 	rng, data := rand.New(rand.NewPCG(1, 2)), "x,z,g,wet,site,y,n,hit,share,rank,some,tries\n"
 	for i := range 120 {
@@ -28,19 +25,7 @@ func fitted(t testing.TB, model string) *fit.Fit {
 		y := math.Exp(0.3*x + 0.1*float64(i%3) + 0.4*rng.NormFloat64())
 		data += fmt.Sprintf("%g,%g,%c,%t,s%d,%g,%d,%d,%g,%d,%g,2\n", x, z, 'a'+i%3, i%2 == 0, i%8, y, int(y), min(int(y/3), 1), y/(3+y), min(int(y/2), 2), y*float64(min(i%5, 1)))
 	}
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "d.csv"), []byte(data), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	s, err := spec.Parse([]byte("data: d.csv\nmodel:\n  "+strings.ReplaceAll(model, "; ", "\n  ")), filepath.Join(dir, "m.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	p, err := prepare.FromSpec(t.Context(), s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f, err := fit.Run(t.Context(), p, 1, nil)
+	f, err := fittest.Try(t, data, "model:\n  "+strings.ReplaceAll(model, "; ", "\n  "), sets...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,6 +86,10 @@ func TestEffectsFollowFromTheOriginalCoefficients(t *testing.T) {
 		{"formula: y ~ x * g" + scaled, "per unit of x, at g = b", "difference", func(b draw) float64 { return b["b_x"] + b["b_x:gb"] }},
 		{"formula: y ~ x * g", "g = b against a, at x = ", "difference", func(b draw) float64 { return b["b_gb"] + b["b_x:gb"]*b["x"] }},
 		{"formula: y ~ x + I(x^2)" + scaled, "per unit of x from", "difference", func(b draw) float64 { return b["b_x"] + b["b_I(x^2)"]*(2*b["x"]+1) }},
+		{"family: poisson; formula: n ~ x + (1 | site)", "per unit of x, for a typical site", "rate ratio", ratio},
+		{"se: x; link: sqrt; formula: y ~ wet", "mean y changes...wet = true", "difference", func(b draw) float64 {
+			return math.Pow(b["b_Intercept"]+b["b_wet"], 2) - math.Pow(b["b_Intercept"], 2)
+		}},
 		{"formula: y ~ I(x > 3)", "for I(x>3) = ", "difference", func(b draw) float64 { return b["b_I(x>3)"] }},
 		{"response: y; mean: a * x^k; priors:;   a: lognormal(0, 1);   k: normal(1, 1)", "mean y changes...per unit of x from", "difference", func(b draw) float64 {
 			return b["a"] * (math.Pow(b["x"]+1, b["k"]) - math.Pow(b["x"], b["k"]))
@@ -114,7 +103,6 @@ func TestEffectsFollowFromTheOriginalCoefficients(t *testing.T) {
 			if got.Measure != c.measure || max(math.Abs(got.Estimate-want.Median), math.Abs(got.Lower-want.Lower), math.Abs(got.Upper-want.Upper)) > tolerance {
 				t.Errorf("got %+v, want the %s %v (%v to %v)", got, c.measure, want.Median, want.Lower, want.Upper)
 			}
-			t.Log(got.Sentence)
 		})
 	}
 }
@@ -145,6 +133,39 @@ func TestAStepOutOfTheDomainIsLeftOut(t *testing.T) {
 	all, err := effects.Of(f)
 	if err != nil || len(all) != 3 || all[2].Variable != "x" || all[2].Per != "sd" {
 		t.Errorf("got %+v, %v; want both effects of z and that of x per sd", all, err)
+	}
+}
+
+func TestAMaximumGivesOnlyTheEffectsThatItsSummaryHolds(t *testing.T) {
+	f := fitted(t, "family: poisson; formula: n ~ x * g", "fit.method=mle")
+	slope, got := fittest.Summary(t, f, "b_x"), find(t, f, "per unit of x, at g = a")
+	if math.Abs(got.Estimate-math.Exp(slope.Mean)) > 1e-12 || math.Abs(got.Upper-math.Exp(slope.Upper)) > 1e-12 {
+		t.Errorf("got %+v from %+v", got, slope)
+	}
+	if all, _ := effects.Of(f); len(all) != 2 {
+		t.Errorf("got %+v, want only the slope at the baseline, per unit and per sd", all)
+	}
+}
+
+func TestThePriorHasNoEffects(t *testing.T) {
+	if all, err := effects.Of(fitted(t, "formula: y ~ x", "fit.method=prior")); all != nil || err != nil {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}
+
+func TestComputedEffectsAreBounded(t *testing.T) {
+	data := "y,g\n"
+	for i := range 900 {
+		data += fmt.Sprintf("%d,l%d\n", i%7, i%300)
+	}
+	for formula, want := range map[string]int{"g": 299, "0 + g": 200} {
+		f, err := fittest.Try(t, data, "model: {formula: y ~ "+formula+"}\nfit: {chains: 1, draws: 50, min_ess: 1, max_rhat: 9}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if all, err := effects.Of(f); len(all) != want || err != nil {
+			t.Errorf("%s gave %d effects and %v, want %d", formula, len(all), err, want)
+		}
 	}
 }
 

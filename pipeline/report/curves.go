@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"metrofit/internal/table"
 	"metrofit/mcmc/model"
@@ -17,7 +18,7 @@ import (
 const (
 	curvePoints, curveDraws = 60, 1000
 	mostDots                = 1000
-	mostColors, mostLevels  = 4, 12
+	mostColors, mostLevels  = 4, 10
 )
 
 // curver draws the mean of the response against each input.
@@ -102,7 +103,7 @@ func (c *curver) loadData() string {
 		return text
 	}
 	d := c.prepared.Model.Design
-	c.rows, c.columns = slices.Compact(sampleRows(d, mostDots, c.run.Seed)), c.plan.Observed(c.prepared.Table)
+	c.rows, c.columns = sampleRows(d, mostDots, c.run.Seed), c.plan.Observed(c.prepared.Table)
 	for _, row := range c.rows {
 		y := c.response(row)
 		if d.Trials != nil {
@@ -111,9 +112,14 @@ func (c *curver) loadData() string {
 		c.responses = append(c.responses, y)
 	}
 	if len(d.Rows) > mostDots {
-		return text + fmt.Sprintf(" Dots are a sample of %d of the %d rows, whatever their other values.", len(c.rows), len(d.Rows))
+		text += fmt.Sprintf(" Dots are a sample of %d of the %d rows, whatever their other values.", len(c.rows), len(d.Rows))
+	} else {
+		text += " Dots are the data, whatever their other values."
 	}
-	return text + " Dots are the data, whatever their other values."
+	if d.Censoring != nil {
+		text += " Censored responses are drawn at their bounds."
+	}
+	return text
 }
 
 // figure has no layers if the mean does not depend on the input, or is undefined somewhere in its range.
@@ -167,15 +173,14 @@ func around(responses []float64) html.Axis {
 }
 
 func (c *curver) caption(input *preprocess.Variable, held []effects.Value) string {
-	text := "Mean " + c.plan.Response.Name
+	text := effects.Group(c.plan.Predictors...)
 	if len(held) > 0 {
-		text += " at " + effects.Words(held)
+		text = "at " + effects.Words(held) + text
 	}
-	text += effects.Group(c.plan.Predictors...) + "."
 	if len(input.Levels) > mostLevels {
-		text += fmt.Sprintf(" Only the first %d of %d levels are drawn.", mostLevels, len(input.Levels))
+		text += fmt.Sprintf(", the first %d of %d levels", mostLevels, len(input.Levels))
 	}
-	return text
+	return strings.TrimPrefix(text, ", ")
 }
 
 func (c *curver) responseName() string {

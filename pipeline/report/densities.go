@@ -77,6 +77,8 @@ func density(draws, xs []float64) []float64 {
 	if width == 0 {
 		width = (q[3] - q[0]) / 50
 	}
+	// A vague prior's own bandwidth would smear in what lies far outside the plot.
+	width = min(width, (xs[len(xs)-1]-xs[0])/15)
 	heights := make([]float64, len(xs))
 	for i, x := range xs {
 		for _, at := range [...]float64{x, 2*q[0] - x, 2*q[3] - x} {

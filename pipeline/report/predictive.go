@@ -12,8 +12,6 @@ import (
 	"metrofit/preprocess/design"
 )
 
-const checkedRows, replicates = 2000, 400
-
 // sampleRows takes one row at random from each of so many equal shares of the weight, so that a row counts as often
 // as its weight says. Small data come back whole. Rows whose response was estimated are left out.
 func sampleRows(d *design.Design, most int, seed uint64) (rows []int) {
@@ -56,7 +54,11 @@ type check struct {
 }
 
 func (s *source) simulate() (*check, error) {
-	m, count := s.prepared.Model, min(s.count(), replicates)
+	m, rows, count := s.prepared.Model, 2000, min(s.count(), 400)
+	// Under the prior, draws differ far more than rows do.
+	if s.is("prior") && m.Size < 10_000 {
+		rows, count = 200, min(s.count(), 4000)
+	}
 	draws, err := s.fitted(m.Names(), count)
 	if err != nil {
 		return nil, err
@@ -66,7 +68,7 @@ func (s *source) simulate() (*check, error) {
 		return nil, err
 	}
 	c, rng, fresh := &check{simulated: make([][]float64, count)}, rand.New(rand.NewPCG(s.run.Seed, 1)), make([]float64, count)
-	for _, row := range sampleRows(m.Design, checkedRows, s.run.Seed) {
+	for _, row := range sampleRows(m.Design, rows, s.run.Seed) {
 		means, y := make([]float64, count), s.response(row)
 		rowwise.Expected(row, means)
 		rowwise.Simulate(row, rng, fresh)
@@ -130,7 +132,7 @@ func (c *check) histogram(name string, whole bool) html.Figure {
 			draws[draw] = shares[draw][bin]
 		}
 	})
-	return b.figure("Share of rows at each "+name, name,
+	return b.figure("Distribution of "+name, name,
 		html.Layer{Mark: html.Band, Label: "95% of simulations", Y: twice(lower), ToY: twice(upper)},
 		html.Layer{Mark: html.Trace, Label: "their median", Y: twice(middle)},
 		html.Layer{Mark: html.Line, Color: 7, Label: "data", Y: twice(b.shares(c.observed))})
@@ -216,10 +218,12 @@ func (b bins) figure(title, name string, layers ...html.Layer) html.Figure {
 	if b.logged {
 		name = "log10(1 + " + name + ")"
 	}
-	for i := range layers {
+	figure := html.Figure{Title: title, X: html.Axis{Name: name, Whole: b.whole}, Layers: layers, Caption: "The share in each bin. The outer ones include all beyond them."}
+	for i, layer := range layers {
 		layers[i].X = stairs(spaced(b.low, b.low+b.width*float64(b.count), b.count+1))
+		figure.Y.High = max(figure.Y.High, slices.Max(slices.Concat(layer.Y, layer.ToY)))
 	}
-	return html.Figure{Title: title, X: html.Axis{Name: name, Whole: b.whole}, Layers: layers, Caption: "The outer bins include all beyond them."}
+	return figure
 }
 
 func pooledPlot(title, name string, values []float64, whole bool) html.Figure {

@@ -39,17 +39,19 @@ type reader func(names []string, count int) (map[string][]float64, error)
 
 // Of returns the report of a fit that was just made.
 func Of(ctx context.Context, f *fit.Fit) ([]byte, error) {
-	found, err := effects.Of(f)
-	if err != nil {
-		return nil, err
-	}
 	s := &source{
-		title: f.Spec.Name, spec: f.Spec, plan: f.Plan, summary: f.Summary, effects: found, grid: f.Tables[gridTable], prepared: f.Prepared,
+		title: f.Spec.Name, spec: f.Spec, plan: f.Plan, summary: f.Summary, grid: f.Tables[gridTable], prepared: f.Prepared,
 		run: result.Run{Version: version.Number, Failure: f.Failure, Warnings: f.Warnings, Notes: slices.Concat(f.Plan.Notes, f.Notes), Seed: f.Seed},
 	}
 	if f.Draws != nil {
 		s.fitted = readerOf(f.Lookup())
 		s.original = readerOf(func(name string) []float64 { return f.Back.Find(name).Values(f.Draws, make([]float64, f.Count())) })
+	}
+	if f.Failure == "" {
+		var err error
+		if s.effects, err = effects.Of(f); err != nil {
+			return nil, err
+		}
 	}
 	return s.render(ctx)
 }

@@ -41,7 +41,8 @@ func Add(ctx context.Context, dir string) (string, error) {
 	return destination.Path(html.Name), destination.Amend(ctx, []output.File{output.BytesFile(html.Name, page)}, nil,
 		func(outputs map[string]output.Digest) ([]byte, error) {
 			r.Run.Outputs = outputs
-			return json.MarshalIndent(r.Run, "", "  ")
+			text, err := json.MarshalIndent(r.Run, "", "  ")
+			return append(text, '\n'), err
 		})
 }
 
@@ -91,16 +92,13 @@ func ofStoredFit(ctx context.Context, r *stored.Result, f *stored.Fit) ([]byte, 
 	if f.Plan == nil {
 		return s.render(ctx)
 	}
-	tables := map[string]result.Table{}
-	for _, name := range []string{result.Summaries, result.Effects, gridTable} {
-		if f.Has(name) {
-			var err error
-			if tables[name], err = f.Table(ctx, name); err != nil {
-				return nil, err
-			}
-		}
+	var err error
+	if s.summary, s.effects, err = f.Summary(ctx); err == nil && f.Has(gridTable) {
+		s.grid, err = f.Table(ctx, gridTable)
 	}
-	s.summary, s.effects, s.grid = result.SummariesOf(tables[result.Summaries]), result.EffectsOf(tables[result.Effects]), tables[gridTable]
+	if err != nil {
+		return nil, err
+	}
 	if f.Has(result.Draws) {
 		s.original = storedReader(func(names []string) (result.Table, error) { return f.Table(ctx, result.Draws, names...) })
 		s.fitted = storedReader(func(names []string) (result.Table, error) { return f.FittedDraws(ctx, names...) })
@@ -153,26 +151,12 @@ func reread(ctx context.Context, f *stored.Fit) (*prepare.Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := prepare.New(f.Spec, learner, groupOf(data, f))
+	if i := slices.IndexFunc(learner.Groups, func(g preprocess.Group) bool { return slices.Equal(g.Labels, f.Group()) }); i >= 0 {
+		data = data.Take(learner.Groups[i].Rows)
+	}
+	p, err := prepare.New(f.Spec, learner, data)
 	if err == nil && p.Plan.Rows.Used != f.Plan.Rows.Used {
 		return nil, errors.New(f.Spec.Data.Path + " no longer gives the rows that were fitted")
 	}
 	return p, err
-}
-
-func groupOf(data *table.Table, f *stored.Fit) *table.Table {
-	if len(f.Spec.By) == 0 {
-		return data
-	}
-	var rows []int32
-	labels := make([]string, len(f.Spec.By))
-	for row := range data.Rows {
-		for k, name := range f.Spec.By {
-			labels[k] = data.Column(name).Label(row)
-		}
-		if slices.Equal(labels, f.Group()) {
-			rows = append(rows, int32(row))
-		}
-	}
-	return data.Take(rows)
 }
