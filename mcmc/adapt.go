@@ -19,7 +19,7 @@ const (
 )
 
 // Warm learns the proposals, and returns about the iterations that an effective draw takes and the cost of one.
-// Effort counts the earlier attempts; each explores four times as long.
+// Effort counts the earlier attempts.
 func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float64) {
 	dim := s.target.Dim()
 	shapes := make([]*shape, len(s.modes))
@@ -32,22 +32,29 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 		}
 	} else if len(s.modes) == 1 {
 		p := s.fromCurvature(ctx, shapes[0])
-		if p.trustworthy() && p.efficiency > s.jumpsPayAbove(p.proposal) || s.Only == Independence && dim > mostMixtureDim {
+		if s.suffices(p) || s.Only == Independence && dim > mostMixtureDim {
 			s.kernel = kernel{proposal: p.proposal, metrics: []*metric{newMetric(p.proposal[0].shape)}}
 			s.kernel.rates[Independence], s.kernel.rates[RandomWalk] = 1, walkShare
+			if len(p.proposal) > 1 {
+				s.kernel.rates[RandomWalk] *= 3
+			}
 			s.pilot = p
 			if s.Only == anyMove || s.Only == Independence {
 				return s.settleIn(ctx, 1/p.efficiency)
 			}
 		}
 	}
-	s.fromDraws(ctx, shapes, 1<<(2*effort))
-	return s.settleIn(ctx, s.choose(ctx, 1<<effort))
+	s.stretch = max(1+min(effort, 1), 4*s.stretch)
+	s.fromDraws(ctx, shapes, s.stretch)
+	return s.settleIn(ctx, s.choose(ctx, 1+s.stretch/4))
 }
 
-// jumpsPayAbove is the efficiency from which a longer warm-up would cost more than it could save.
-func (s *Sampler) jumpsPayAbove(proposal mixture) float64 {
-	return min(0.35, max(0.02, s.jumpCost(proposal)/(3*s.gradientCost())))
+// suffices reports whether a longer warm-up would cost more than it could save.
+func (s *Sampler) suffices(p *pilot) bool {
+	if s.target.Dim() <= mostMixtureDim {
+		return p.trustworthy() && p.efficiency > 0.3 && p.heaviest() < 10
+	}
+	return p.trustworthy() && p.efficiency > min(0.35, max(0.1, s.jumpCost(p.proposal)/(2*s.gradientCost())))
 }
 
 // fromCurvature makes an independence proposal without running a chain.
@@ -66,7 +73,7 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) *pilot {
 			p = second
 		}
 	}
-	if p.efficiency < 0.6 && dim <= mostMixtureDim && p.efficiency*float64(count) > float64(10*dim) {
+	if (p.efficiency < 0.7 || p.paretoK > 0.5 && p.heaviest() > 3) && dim <= mostMixtureDim && p.efficiency*float64(count) > float64(10*dim) {
 		// A clearly skewed target may have a tail that so few points did not reach.
 		p = s.try(ctx, p.proposal.refit(p.points, p.weights, 1).defended([]*metric{newMetric(p.proposal[0].shape)}), 2*count)
 	}
@@ -76,9 +83,9 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) *pilot {
 // fromDraws explores each mode with local moves, and fits a mixture to what they found.
 func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 	dim := s.target.Dim()
-	lengths := []int{16, 32, 64}
+	lengths, mostLeaps := []int{16, 32, 64}, 6*stretch
 	if dim > mostMixtureDim {
-		lengths = []int{12, 40}
+		lengths, mostLeaps = []int{12, 40}, 32*stretch
 	}
 	for i := range lengths {
 		lengths[i] *= stretch * max(1, 4/len(s.chains))
@@ -86,7 +93,7 @@ func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 	s.kernel = kernel{}
 	var fitted mixture
 	for i, from := range shapes {
-		m, w := s.explore(ctx, from, lengths)
+		m, w := s.explore(ctx, from, lengths, mostLeaps)
 		local := s.seedMixture(m, w)
 		for _, c := range local {
 			c.weight *= math.Exp(s.modes[i].LogMass() - s.modes[0].LogMass())
@@ -124,7 +131,7 @@ func (s *Sampler) seedMixture(m *metric, w window) mixture {
 func (s *Sampler) improve(ctx context.Context, fitted mixture, stretch int) *pilot {
 	count := min(stretch, 8) * max(600, 40*len(fitted)*s.target.Dim())
 	best := s.try(ctx, fitted.defended(s.kernel.metrics), count)
-	for p, round := best, 0; round < 2+stretch/2 && best.efficiency < 0.55 && p.efficiency > 0 && ctx.Err() == nil; round++ {
+	for p, round := best, 0; round < 2+stretch/2 && (best.efficiency < 0.5 || best.heaviest() > 10) && p.efficiency > 0 && ctx.Err() == nil; round++ {
 		// Capping the weights keeps one point from taking a component over.
 		limit := 2 / math.Sqrt(float64(len(p.weights)))
 		capped := slices.Clone(p.weights)
@@ -163,7 +170,7 @@ func (s *Sampler) choose(ctx context.Context, stretch int) float64 {
 	shares := [moveKinds]float64{Independence: 0.1, RandomWalk: 0.1, Hamiltonian: 0.25}
 	if s.target.Dim() > mostMixtureDim {
 		shares[RandomWalk] = 0.02
-		if s.pilot.efficiency < 0.02 {
+		if s.pilot.efficiency < 0.1 && best != Independence && len(s.modes) == 1 {
 			shares[Independence] = 0
 		}
 	}

@@ -31,7 +31,7 @@ type kernel struct {
 // metric guides the local moves near one mode.
 type metric struct {
 	*shape
-	walk, leap, duration float64
+	walk, leap, duration, mostLeaps float64
 }
 
 // state is a point whose log density is within slack of logDensity.

@@ -18,8 +18,9 @@ type window struct {
 }
 
 // explore learns a metric from local moves around one mode. It returns the points of the last window too.
-func (s *Sampler) explore(ctx context.Context, from *shape, lengths []int) (*metric, window) {
+func (s *Sampler) explore(ctx context.Context, from *shape, lengths []int, mostLeaps int) (*metric, window) {
 	m := newMetric(from)
+	m.mostLeaps = float64(mostLeaps)
 	m.leap /= 4
 	for _, c := range s.chains {
 		c.startNear(from, 0.5)
@@ -37,7 +38,7 @@ func (s *Sampler) explore(ctx context.Context, from *shape, lengths []int) (*met
 }
 
 func newMetric(s *shape) *metric {
-	return &metric{shape: s, walk: 2.38 / math.Sqrt(float64(len(s.centre))), leap: math.Pi / 2, duration: math.Pi / 2}
+	return &metric{shape: s, walk: 2.38 / math.Sqrt(float64(len(s.centre))), leap: math.Pi / 2, duration: math.Pi / 2, mostLeaps: 1}
 }
 
 // startNear puts the chain at a random possible point, spread times as wide as the shape.
@@ -71,7 +72,6 @@ func (s *Sampler) wander(ctx context.Context, m *metric, length int) window {
 			if own.walk *= math.Exp(-rate * walkGoal); c.walk(&own) {
 				own.walk *= math.Exp(rate)
 			}
-			// A wall rejects a trajectory however small its steps, so they shrink only so far.
 			own.leap = min(max(own.leap*math.Exp(rate*(c.glide(&own)-glideGoal)), 1e-3), 1.2*own.duration)
 			leaps[i], walks[i] = leaps[i]+settled*math.Log(own.leap), walks[i]+settled*math.Log(own.walk)
 			copy(w.points[(i*length+t)*dim:], c.point)

@@ -6,17 +6,15 @@ import (
 	"metrofit/internal/dense"
 )
 
-const (
-	mostLeaps = 128
-	// lostEnergy is the error from which a trajectory is given up.
-	lostEnergy = 200
-)
+// lostEnergy is the error from which a trajectory is given up.
+const lostEnergy = 200
 
 // leaps is the usual number of steps in a trajectory.
-func (m *metric) leaps() float64 { return min(math.Ceil(m.duration/m.leap), mostLeaps) }
+func (m *metric) leaps() float64 { return min(math.Ceil(m.duration/m.leap), m.mostLeaps) }
 
 // glide makes a Hamiltonian move and returns its chance of acceptance. It turns exactly about the
 // metric's Gaussian and kicks with the rest of the gradient, so a Gaussian target needs one step.
+// A wall rejects a trajectory however small its steps, so the chance returned is that just before it.
 func (c *chain) glide(m *metric) float64 {
 	if !c.hasGradient {
 		c.logDensity, c.slack, c.hasGradient = c.e.Gradient(c.point, c.gradient), 0, true
@@ -42,7 +40,7 @@ func (c *chain) glide(m *metric) float64 {
 		dense.AddScaled(c.momentum, c.z, leap/2)
 	}
 	m.force(c.force, c.pull)
-	gain := 0.0
+	gain, beforeWall := 0.0, 0.0
 	for step := 0.0; step < leaps && gain > -lostEnergy; step++ {
 		kick()
 		for i, z := range c.z {
@@ -54,6 +52,9 @@ func (c *chain) glide(m *metric) float64 {
 		m.force(c.force, c.pull)
 		kick()
 		gain = c.trial.logDensity - dense.Dot(c.momentum, c.momentum)/2 - before
+		if !math.IsInf(c.trial.logDensity, -1) {
+			beforeWall = gain
+		}
 	}
 	accept := gain > c.logUniform()
 	if accept {
@@ -61,8 +62,11 @@ func (c *chain) glide(m *metric) float64 {
 		c.gradient, c.pull, c.hasGradient = c.pull, c.gradient, true
 	}
 	c.count(Hamiltonian, accept)
-	if math.IsNaN(gain) {
+	if math.IsNaN(beforeWall) {
 		return 0
+	}
+	if beforeWall != gain {
+		return min(0.7, math.Exp(beforeWall))
 	}
 	return min(1, math.Exp(gain))
 }

@@ -21,9 +21,10 @@ type pilot struct {
 
 // trustworthy says that the proposal's tails cover the target's. Pareto k ignores scale, so it
 // counts only where some weight stands out.
-func (p *pilot) trustworthy() bool {
-	return p.paretoK < 0.7 || slices.Max(p.weights)*float64(len(p.weights)) < 5
-}
+func (p *pilot) trustworthy() bool { return p.paretoK < 0.7 || p.heaviest() < 5 }
+
+// heaviest is the largest weight over the mean one: about how long a chain would stick there.
+func (p *pilot) heaviest() float64 { return slices.Max(p.weights) * float64(len(p.weights)) }
 
 // try draws about the given number of points from a proposal, on all chains.
 func (s *Sampler) try(ctx context.Context, proposal mixture, count int) *pilot {
@@ -53,13 +54,13 @@ func (s *Sampler) try(ctx context.Context, proposal mixture, count int) *pilot {
 	vec.Affine(p.weights, p.weights, 1, -top)
 	vec.Exp(p.weights, p.weights)
 	vec.Affine(p.weights, p.weights, 1/vec.Sum(p.weights), 0)
-	p.efficiency = jumpEfficiency(p.weights)
+	p.efficiency = jumpEfficiency(p.weights, dim)
 	return p
 }
 
 // jumpEfficiency takes a chain to stay at a state of weight w for a geometric time, leaving with
 // probability E min(1, w'/w), and to forget the state when it leaves.
-func jumpEfficiency(weights []float64) float64 {
+func jumpEfficiency(weights []float64, dim int) float64 {
 	sorted := slices.Sorted(slices.Values(weights))
 	count, below, time := float64(len(sorted)), 0.0, 0.0
 	for i, w := range sorted {
@@ -67,6 +68,13 @@ func jumpEfficiency(weights []float64) float64 {
 			time += w * (2*count/(below/w+count-float64(i)) - 1)
 		}
 		below += w
+	}
+	if dim > mostMixtureDim {
+		// In many dimensions the weights are lognormal, and a pilot is too short to meet the ones that matter.
+		spread := math.Log(sorted[len(sorted)*9/10]/sorted[len(sorted)/2]) / 1.28
+		if expected := 2*math.Exp(1.2*spread*spread) - 1; expected > time {
+			time = expected
+		}
 	}
 	return 1 / time
 }

@@ -58,7 +58,7 @@ type Tally struct {
 
 const (
 	mostThin    = 4096
-	mostWarmups = 3
+	mostWarmups = 4
 	// spareWork is the nanoseconds that may go on extra thinning, since a whole run has fixed costs of that order anyway.
 	spareWork = 3e6
 	// patience is the nanoseconds of counted work after which a run ends unless success is near.
@@ -79,12 +79,11 @@ func Run(ctx context.Context, engine Engine, s Settings) ([][]float64, Report, e
 	for ctx.Err() == nil {
 		verdict := s.Judge(r.draws)
 		r.report.Converged = verdict.Passed
-		hopeless := math.IsInf(verdict.Shortfall, 1) || r.spent > patience && r.report.Thin >= 16 && verdict.Shortfall > 4 && r.report.Rounds > 3
 		switch {
-		case verdict.Passed || hopeless || r.report.Thin >= mostThin:
+		case verdict.Passed || r.hopeless(verdict.Shortfall):
 			engine.Describe(&r.report)
 			return r.draws, r.report, nil
-		case r.report.Warmups < mostWarmups && (verdict.Shortfall > 6 || verdict.Shortfall > 1.5 && r.report.Thin >= 8*r.firstThin):
+		case r.report.Warmups < mostWarmups && verdict.Shortfall > 1.3 && verdict.Shortfall*float64(r.report.Thin) > 8*float64(r.firstThin):
 			r.begin(ctx)
 		default:
 			r.double(ctx)
@@ -101,6 +100,14 @@ type run struct {
 	// cost is that of an iteration, and spent that of all so far.
 	cost, spent float64
 	firstThin   int
+}
+
+// hopeless allows a second look after the last warm-up, since a short round's diagnostics are noisy.
+func (r *run) hopeless(shortfall float64) bool {
+	thin := r.report.Thin
+	lastTry := r.report.Warmups == mostWarmups && thin > r.firstThin
+	return math.IsInf(shortfall, 1) || thin >= mostThin || lastTry && float64(thin)*shortfall > 2*mostThin ||
+		r.spent > patience && thin >= 16 && shortfall > 4 && r.report.Rounds > 3
 }
 
 // begin learns the proposals and fills all draws afresh.

@@ -18,6 +18,8 @@ type Sampler struct {
 
 	kernel kernel
 	pilot  *pilot
+	// stretch multiplies the length of the next exploration; it grows with each attempt.
+	stretch int
 }
 
 const anyMove = moveKinds

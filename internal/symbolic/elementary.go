@@ -18,7 +18,7 @@ var (
 	LogPhi = new(Function)
 	// Log1mExp is log(1 - exp(x)), for x below zero.
 	Log1mExp = new(Function)
-	// Require is zero where its argument is at least zero, and otherwise NaN.
+	// Require is zero where its argument is finite and at least zero, and otherwise NaN.
 	Require = new(Function)
 
 	digamma = new(Function)
@@ -56,7 +56,10 @@ func init() {
 	*LogPhi = *smooth(vec.LogPhiOf, vec.LogPhi, func(x, y Node) Node { return Exp.Of(Sub(LogNormalDensity(x), y)) })
 	*Log1mExp = *smooth(func(x float64) float64 { return math.Log(-math.Expm1(x)) }, log1mExpColumn,
 		func(x, y Node) Node { return Neg(Exp.Of(Sub(x, y))) })
-	*Require = *smooth(func(x float64) float64 { return 0 * math.Sqrt(min(x, 1)) }, nil, flat)
+	*Require = *smooth(func(x float64) float64 { return 0 * math.Sqrt(x) }, func(dst, x []float64) {
+		vec.Sqrt(dst, x)
+		vec.Affine(dst, dst, 0, 0)
+	}, flat)
 }
 
 // LogNormalDensity is the log of the standard normal density.

@@ -122,7 +122,7 @@ func Evaluate(n Node, data [][]float64, rows int) []float64 {
 func (p *Program) Cost() (perRow, fixed float64) {
 	for _, s := range p.steps {
 		switch {
-		case s.kind != callStep || s.f == Square || s.f.binary != nil && s.f != pow:
+		case s.kind != callStep || s.f == Square || s.f.binary != nil && s.f != pow && s.f != GammaExcess:
 			perRow += 0.08
 		case s.f.unary != nil || s.f.binary != nil:
 			perRow += 0.6

@@ -30,7 +30,8 @@ func randomNode(rng *rand.Rand, depth int) Node {
 	return []Node{
 		Add(a, b), Add(a, b), Sub(a, b), Mul(a, b), Mul(a, b), Div(a, positive), Square.Of(a), Softplus.Of(a), Logistic.Of(a), LogPhi.Of(a),
 		Log.Of(positive), Lgamma.Of(positive), Sqrt.Of(positive), pow.Of(positive, Logistic.Of(a)), Log1mExp.Of(Neg(positive)),
-	}[rng.IntN(15)]
+		ExpExcess.Of(Scale(0.02, Logistic.Of(a))), GammaExcess.Of(Scale(900, positive), Log.Of(Scale(900, positive))),
+	}[rng.IntN(17)]
 }
 
 func TestProgramsAndDerivativesOfRandomExpressions(t *testing.T) {

@@ -1,19 +1,18 @@
 package model
 
 import (
-	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"metrofit/internal/dense"
+	sym "metrofit/internal/symbolic"
 	"metrofit/internal/vec"
-	"metrofit/mcmc/mode"
-	"metrofit/mcmc/model/family"
 )
 
 // Start returns a point at which each predictor is level at its usual value.
-func (p *Posterior) Start() []float64 {
+func (p *Posterior) Start() []float64 { return p.pointNear(p.usualCoordinates()) }
+
+func (p *Posterior) usualCoordinates() []float64 {
 	values := make([]float64, p.Fixed)
 	for k, parameter := range p.Parameters[:p.Fixed] {
 		switch parameter.Role {
@@ -33,7 +32,7 @@ func (p *Posterior) Start() []float64 {
 	for c := range p.Design.Predictors {
 		p.levelPredictor(values, c)
 	}
-	return p.pointNear(values)
+	return values
 }
 
 // thresholdStart spreads the categories evenly.
@@ -70,108 +69,32 @@ func (p *Posterior) pointNear(coordinates []float64) []float64 {
 	return point
 }
 
-// singlePeaked lists the families whose likelihood has one maximum under their default link.
-var singlePeaked = []string{"gaussian", "lognormal", "poisson", "bernoulli", "binomial", "gamma", "beta", "negbinomial",
-	"hurdle_gamma", "hurdle_lognormal", "zero_one_inflated_beta", "cumulative"}
-
-// Peaks finds the modes that hold real mass, the heaviest first. It looks harder the more of them the model could have.
-func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
-	search := mode.Search{Starts: [][]float64{p.Start()}, Tolerance: 1e-3, Scatter: p.scatterer()}
-	if p.goal != Sampling || len(p.flatParameters()) > 0 {
-		search.Tolerance = 1e-14
-	}
-	curved := !p.Design.Mean.IsZero()
-	switch {
-	case curved:
-		search.Tries = 24
-	case !slices.Contains(singlePeaked, p.Family.Name), len(p.Family.Extras) > 0 && p.Link.Name != p.Family.Links[0]:
-		search.Tries = 4
-	}
-	for k, parameter := range p.Parameters[:p.Fixed] {
-		if parameter.Role == Nonlinear || parameter.Role == Gap && p.Design.Gaps[k-p.Gaps[0]].Row < 0 || curved && p.isIntercept(k) {
-			search.Scan, search.Tries = append(search.Scan, k), max(search.Tries, 4)
+// leastSquaresStarts regress the linked response on the columns, with equal weights and with those
+// that favour the large responses. A level start can end at a mode that takes all signal for noise.
+func (p *Posterior) leastSquaresStarts() (starts [][]float64) {
+	c, y, rows := p.predictor(""), p.Design.Response, len(p.Design.Rows)
+	channel := &p.channels[c]
+	for _, power := range []float64{0, 2} {
+		coordinates := p.usualCoordinates()
+		misfits, weights := channel.Values(coordinates, rows), make([]float64, rows)
+		for i := range weights {
+			linked := p.Link.Apply(y[i])
+			if misfits[i] = linked - misfits[i]; dense.Finite(linked) {
+				weights[i] = math.Pow(y[i], power)
+			}
 		}
-	}
-	if !curved && p.goal != MaximumLikelihood && p.mayConflict() {
-		search.Starts = append(search.Starts, p.rivalStarts(ctx)...)
-	}
-	return mode.Find(ctx, p, search)
-}
-
-func (p *Posterior) isIntercept(k int) bool {
-	for c, predictor := range p.Design.Predictors {
-		if predictor.Intercept && p.Coefficients[c][0] == k {
-			return true
+		vec.MulOrZero(misfits, misfits, weights)
+		step := channel.Transposed(p.Fixed, misfits)
+		factor, _ := channel.Gram(p.Fixed, rows, weights).FactorDamped(1e-9)
+		factor.Solve(step)
+		vec.Add(coordinates, coordinates, step)
+		if k := p.Find("sigma"); k >= 0 && !p.Family.LogScale {
+			miss := sym.Square.Of(sym.Sub(sym.Data(0), p.Link.Inverse(sym.Data(1)).Value))
+			squares := sym.Evaluate(miss, [][]float64{y, channel.Values(coordinates, rows)}, rows)
+			slices.Sort(squares)
+			coordinates[k] = firstPositive(math.Sqrt(squares[rows*3/4]), coordinates[k])
 		}
+		starts = append(starts, p.pointNear(coordinates))
 	}
-	return false
-}
-
-// mayConflict reports whether a written prior and the data could each hold a mode of their own,
-// which takes a heavy tail in the prior or a spread that can grow to excuse the misfit.
-func (p *Posterior) mayConflict() bool {
-	for k, b := range p.Beliefs[:p.Fixed] {
-		heavy := b.Prior.Name == "cauchy" || b.Prior.Name == "student_t"
-		if b.Written && b.Prior.Proper() && p.Parameters[k].Role == Coefficient && (heavy || len(p.Family.Extras) > 0) {
-			return true
-		}
-	}
-	return false
-}
-
-// rivalStarts returns the mode that the data favour and the point that the priors favour.
-func (p *Posterior) rivalStarts(ctx context.Context) [][]float64 {
-	lenient := *p
-	lenient.smooth = nil
-	start, normal, target := p.Start(), dense.New(p.Fixed), make([]float64, p.Fixed)
-	favoured := mode.Climb(ctx, lenient.NewEvaluator(), start, 1e-2).Point
-	for _, s := range p.smooth {
-		s.on.addOuter(normal, 1/(s.spread*s.spread))
-		s.on.addTo(target, (s.centre-s.on.At(start))/(s.spread*s.spread))
-	}
-	factor, _ := normal.FactorDamped(1e-12)
-	factor.Solve(target)
-	vec.Add(target, target, start)
-	return [][]float64{favoured, target}
-}
-
-// scatterer draws the coordinates of random starts. A vague prior says little about a parameter's
-// size, so its draws are shrunk by up to several powers of ten.
-func (p *Posterior) scatterer() func(rng *rand.Rand, k int, usual float64) float64 {
-	var reach, decades []float64
-	return func(rng *rand.Rand, k int, usual float64) float64 {
-		if reach == nil {
-			reach, decades = p.scatterScales()
-		}
-		return usual + reach[k]*rng.NormFloat64()*math.Pow(10, -decades[k]*rng.Float64())
-	}
-}
-
-func (p *Posterior) scatterScales() (reach, decades []float64) {
-	reach, decades = make([]float64, p.Fixed), make([]float64, p.Fixed)
-	for k, parameter := range p.Parameters[:p.Fixed] {
-		b := p.Beliefs[k]
-		_, rotated := p.basis[k]
-		switch {
-		case parameter.Role == Extra || parameter.Role == Threshold:
-			reach[k] = 0.5
-		case parameter.Role == Gap && p.Design.Gaps[k-p.Gaps[0]].Row >= 0:
-		case parameter.Role == Coefficient && rotated:
-			reach[k], decades[k] = p.defaults.Scales[0].Spread, 1
-		case parameter.Role == Coefficient:
-			reach[k], decades[k] = p.defaults.Beliefs[k].spread(unbounded), 3
-		case b.Bounds(parameter.Range) != unbounded:
-			reach[k], decades[k] = 6, 0.8
-		case b.Prior.Proper():
-			reach[k], decades[k] = 2*b.spread(parameter.Range), 4
-		default:
-			reach[k], decades[k] = 1e4, 8
-		}
-	}
-	return reach, decades
-}
-
-// extra returns the family's description of a parameter whose role is Extra.
-func (m *Model) extra(k int) family.Extra {
-	return m.Family.Extras[slices.IndexFunc(m.Family.Extras, func(e family.Extra) bool { return e.Name == m.Parameters[k].Name })]
+	return starts
 }

@@ -46,12 +46,12 @@ func (p *Posterior) Unfunnelled(ctx context.Context) (mcmc.Target, []mode.Peak) 
 	if u.power == 0 || len(u.free) == 0 || len(p.Design.Predictors) > 1 || !p.Design.Mean.IsZero() || len(p.Gaps)+len(p.Factors) > 0 {
 		return nil, nil
 	}
-	normal := p.Family.Name == "gaussian" && p.Link.Name == "identity" || p.Family.Name == "lognormal" && p.Link.Name == "log"
+	// The search for other modes, and for flat directions that a hurdle or censoring may open, works in the plain coordinates.
 	enough := float64(len(u.free) + 2)
-	if normal && p.Design.Censoring == nil {
+	if p.singlePeaked() && (p.Family.Case == nil && p.Design.Censoring == nil || len(p.flatParameters()) == 0) {
 		enough = 8 * enough
 	}
-	if p.Count() > enough || !u.measure(ctx) {
+	if p.informative(enough) || !u.measure(ctx) {
 		return nil, nil
 	}
 	// The coordinates that are left have no preferred place, so the dispersion alone decides the modes.
@@ -65,6 +65,17 @@ func (p *Posterior) Unfunnelled(ctx context.Context) (mcmc.Target, []mode.Peak) 
 		starts = append(starts, start)
 	}
 	return u, mode.Find(ctx, u, mode.Search{Starts: starts, Tolerance: 1e-8, Scatter: p.scatterer()})
+}
+
+// informative reports whether more than so many observations narrow down as the dispersion falls.
+// Censored ones and a hurdle's zeros do not.
+func (p *Posterior) informative(enough float64) bool {
+	for row := 0; row < len(p.Design.Rows) && enough >= 0; row++ {
+		if p.kindOf(row) == (kind{}) {
+			enough -= valueOr1(p.Design.Weights, row)
+		}
+	}
+	return enough < 0
 }
 
 // measure separates the data's curvature from the priors', at the coefficients' best values for a small dispersion.

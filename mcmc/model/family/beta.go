@@ -1,6 +1,7 @@
 package family
 
 import (
+	"math"
 	"math/rand/v2"
 
 	sym "metrofit/internal/symbolic"
@@ -16,7 +17,7 @@ var beta = &Family{
 		a, b := betaShapes(r)
 		logY, logRest := sym.Log.Of(r.Y), sym.Log.Of(sym.OneMinus(r.Y))
 		kernel := sym.Sub(sym.Add(sym.Mul(a, sym.Sub(logY, logRest)), sym.Mul(phi, logRest)), sym.Add(logY, logRest))
-		return sym.Add(kernel, sym.Sub(sym.Lgamma.Of(phi), sym.Add(sym.Lgamma.Of(a), sym.Lgamma.Of(b))))
+		return sym.Add(kernel, computable(r.Extras[0]), sym.Sub(sym.Lgamma.Of(phi), sym.Add(sym.Lgamma.Of(a), sym.Lgamma.Of(b))))
 	},
 	LogTail: func(r Row, above bool) sym.Node {
 		a, b := betaShapes(r)
@@ -24,11 +25,12 @@ var beta = &Family{
 	},
 	Draw: func(rng *rand.Rand, v []float64) float64 {
 		a, b := drawGamma(rng, v[0], v[0]*v[1]), drawGamma(rng, 1-v[0], (1-v[0])*v[1])
-		if a+b == 0 {
+		y := a / (a + b)
+		if a+b < 1e-300 {
 			// Both underflow when phi is so small that all the mass is at the ends.
-			return bernoulli.Draw(rng, v)
+			y = bernoulli.Draw(rng, v)
 		}
-		return a / (a + b)
+		return min(max(y, math.SmallestNonzeroFloat64), 1-0x1p-53)
 	},
 }
 

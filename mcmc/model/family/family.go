@@ -31,7 +31,9 @@ type Family struct {
 	Ordered bool
 	// LogScale says that mu is a median and that sigma applies to the log of the response.
 	LogScale bool
-	Notation Notation
+	// ManyPeaks says that even a linear model under the default link can have several modes.
+	ManyPeaks bool
+	Notation  Notation
 
 	// Case sorts responses into those with different expressions for their density. Nil means one case.
 	Case func(y, trials float64, link *Link) int
@@ -167,4 +169,12 @@ func (f *Family) Admissible(r Row) sym.Node {
 		check = sym.Add(check, sym.Require.Of(sym.OneMinus(r.Mu.Value)))
 	}
 	return check
+}
+
+// MostPrecision bounds the shape of a gamma and the phi of a beta, at responses that vary by a
+// millionth. Beyond it their densities are mostly rounding error, on which a chain could stick.
+const MostPrecision = 1e12
+
+func computable(precision Quantity) sym.Node {
+	return sym.Require.Of(sym.Sub(sym.Const(MostPrecision), precision.Value))
 }

@@ -1,6 +1,7 @@
 package family
 
 import (
+	"math"
 	"math/rand/v2"
 
 	sym "metrofit/internal/symbolic"
@@ -10,18 +11,24 @@ import (
 var gamma = &Family{
 	Name: "gamma", Links: positiveLinks, Extras: []Extra{{Name: "shape", Kind: Precision}}, Support: positives, MeanRange: positive,
 	Notation:   plain("Gamma(shape, rate=shape / mu)", "dgamma(shape, shape / mu)", "gamma(shape, shape / mu)"),
-	LogDensity: func(r Row) sym.Node { return logGamma(r, r.Extras[0]) },
+	LogDensity: logGamma,
 	LogTail:    func(r Row, above bool) sym.Node { return gammaTail(r, r.Extras[0], above) },
 	Variance:   func(r Row) sym.Node { return sym.Square.Of(r.Mu.Value) },
-	Draw:       func(rng *rand.Rand, v []float64) float64 { return drawGamma(rng, v[0], v[1]) },
+	Draw:       func(rng *rand.Rand, v []float64) float64 { return drawPositiveGamma(rng, v[0], v[1]) },
 }
 
-func logGamma(r Row, shape Quantity) sym.Node {
-	logY := sym.Log.Of(r.Y)
+// logGamma keeps the shape apart from the sums over rows, which tall data can then bracket.
+func logGamma(r Row) sym.Node {
+	shape, logY := r.Extras[0], sym.Log.Of(r.Y)
 	inside := sym.Sub(sym.Sub(sym.Add(shape.Log, logY), r.Mu.Log), sym.Div(r.Y, r.Mu.Value))
-	return sym.Sub(sym.Mul(shape.Value, inside), sym.Add(sym.Lgamma.Of(shape.Value), logY))
+	return sym.Sub(sym.Mul(shape.Value, inside), sym.Add(sym.Lgamma.Of(shape.Value), logY, computable(shape)))
 }
 
 func gammaTail(r Row, shape Quantity, above bool) sym.Node {
 	return logGammaTail(shape.Value, sym.Mul(shape.Value, sym.Div(r.Y, r.Mu.Value)), above)
+}
+
+// drawPositiveGamma keeps a draw that underflows from passing for a hurdle's zero.
+func drawPositiveGamma(rng *rand.Rand, mean, shape float64) float64 {
+	return max(drawGamma(rng, mean, shape), math.SmallestNonzeroFloat64)
 }

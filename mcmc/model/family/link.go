@@ -60,19 +60,25 @@ var cloglog = &Link{"cloglog", func(eta sym.Node) Quantity {
 	return Quantity{sym.Exp.Of(logValue), logValue, logComplement, unit}
 }, func(mu float64) float64 { return math.Log(-math.Log1p(-mu)) }}
 
+// inverse keeps the predictor positive; otherwise each row would put a pole through the posterior.
 var inverse = &Link{"inverse", func(eta sym.Node) Quantity {
-	return Plain(sym.Div(sym.Const(1), eta))
+	return onPositive(eta, sym.Div(sym.Const(1), eta))
 }, func(mu float64) float64 { return 1 / mu }}
 
 // sqrt keeps the predictor positive, as R does; otherwise every fit would have a mirror image.
 var sqrt = &Link{"sqrt", func(eta sym.Node) Quantity {
-	q := Plain(sym.Add(sym.Square.Of(eta), sym.Require.Of(eta)))
+	return onPositive(eta, sym.Square.Of(eta))
+}, math.Sqrt}
+
+func onPositive(eta, value sym.Node) Quantity {
+	q := Plain(sym.Add(value, sym.Require.Of(eta)))
 	q.Range = positive
 	return q
-}, math.Sqrt}
+}
 
 var (
 	realLinks     = []string{"identity", "log", "inverse", "sqrt"}
 	positiveLinks = []string{"log", "identity", "inverse", "sqrt"}
+	countLinks    = []string{"log", "identity", "sqrt"}
 	unitLinks     = []string{"logit", "probit", "cloglog", "log", "identity"}
 )

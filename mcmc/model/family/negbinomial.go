@@ -5,12 +5,11 @@ import (
 	"math/rand/v2"
 
 	sym "metrofit/internal/symbolic"
-	"metrofit/internal/vec"
 )
 
 // negbinomial has mean mu and variance mu + mu^2/shape.
 var negbinomial = &Family{
-	Name: "negbinomial", Links: positiveLinks, Extras: []Extra{{"shape", Precision, true}}, Support: counts, MeanRange: positive, Case: countCase,
+	Name: "negbinomial", Links: countLinks, Extras: []Extra{{"shape", Precision, true}}, Support: counts, MeanRange: positive, Case: countCase,
 	Notation: plain("NegativeBinomial(mean=mu, variance=mu + mu^2 / shape)", "dnegbin(shape / (shape + mu), shape)", "neg_binomial_2(mu, shape)").
 		fused("log", "neg_binomial_2_log(eta, shape)", "neg_binomial_2_log_glm(X, alpha, b, shape)").withZero("(shape / (shape + mu))^shape"),
 	LogDensity: func(r Row) sym.Node {
@@ -19,7 +18,7 @@ var negbinomial = &Family{
 		if r.Case == zeroCase {
 			return sym.Neg(sym.Mul(shape.Value, logRatio))
 		}
-		ways := sym.Sub(logRisingExcess.Of(r.Y, shape.Value), logFactorial(r.Y))
+		ways := sym.Sub(logRisingExcess(r.Y, shape.Value), logFactorial(r.Y))
 		return sym.Add(ways, sym.Sub(sym.Mul(r.Y, r.Mu.Log), sym.Mul(sym.Add(r.Y, shape.Value), logRatio)))
 	},
 	LogTail: func(r Row, above bool) sym.Node {
@@ -28,15 +27,21 @@ var negbinomial = &Family{
 	Draw: func(rng *rand.Rand, v []float64) float64 { return drawPoisson(rng, drawGamma(rng, v[0], v[1])) },
 }
 
-// logRisingExcess is lgamma(y + k) - lgamma(k) - y log k. Written so, it would be all rounding
-// error at the huge shapes that nearly Poisson data allow.
-var logRisingExcess = sym.Special(2, func(y, k, _ float64) float64 {
-	if k < 20 {
-		return vec.LgammaOf(y+k) - vec.LgammaOf(k) - y*math.Log(k)
+// hugeShape is where lgamma's rounding error begins to matter. Nearly Poisson data allow any shape beyond it.
+const hugeShape = 300
+
+// logRisingExcess is lgamma(y + k) - lgamma(k) - y log k: on the kernels up to hugeShape, plus what it changes from there.
+func logRisingExcess(y, k sym.Node) sym.Node {
+	capped, _ := sym.Apply("pmin", k, sym.Const(hugeShape))
+	direct := sym.Sub(sym.Lgamma.Of(sym.Add(y, capped)), sym.Add(sym.Lgamma.Of(capped), sym.Mul(y, sym.Log.Of(capped))))
+	return sym.Add(direct, beyondHugeShape.Of(y, k))
+}
+
+var beyondHugeShape = sym.Special(2, func(y, k, _ float64) float64 {
+	if k <= hugeShape {
+		return 0
 	}
-	stirling := func(x float64) float64 {
-		w := 1 / (x * x)
-		return (1.0/12 - w*(1.0/360-w*(1.0/1260-w/1680))) / x
-	}
-	return (y+k-0.5)*math.Log1p(y/k) - y + stirling(y+k) - stirling(k)
+	tail := func(x float64) float64 { return (1 - 1/(30*x*x)) / (12 * x) }
+	stirling := func(k float64) float64 { return (y+k-0.5)*math.Log1p(y/k) + tail(y+k) - tail(k) }
+	return stirling(k) - stirling(hugeShape)
 })

@@ -8,7 +8,7 @@ import (
 
 // poisson has mean mu.
 var poisson = &Family{
-	Name: "poisson", Links: positiveLinks, Support: counts, MeanRange: positive, Case: countCase,
+	Name: "poisson", Links: countLinks, Support: counts, MeanRange: positive, Case: countCase,
 	Notation: plain("Poisson(mu)", "dpois(mu)", "poisson(mu)").
 		fused("log", "poisson_log(eta)", "poisson_log_glm(X, alpha, b)").withZero("exp(-mu)"),
 	LogDensity: func(r Row) sym.Node {

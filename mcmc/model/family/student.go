@@ -11,7 +11,7 @@ import (
 
 // student is Student's t with location mu, scale sigma (not its standard deviation) and nu degrees of freedom.
 var student = &Family{
-	Name: "student", Links: realLinks, Extras: []Extra{sigma, {"nu", Freedom, true}}, Support: reals, MeanRange: unbounded, KnownSE: true,
+	Name: "student", Links: realLinks, Extras: []Extra{sigma, {"nu", Freedom, true}}, Support: reals, MeanRange: unbounded, KnownSE: true, ManyPeaks: true,
 	Notation: plain("StudentT(nu, location=mu, scale=sigma)", "dt(mu, 1 / sigma^2, nu)", "student_t(nu, mu, sigma)"),
 	LogDensity: func(r Row) sym.Node {
 		scale, nu := r.Extras[0], r.Extras[1]

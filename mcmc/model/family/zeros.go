@@ -9,6 +9,7 @@ import (
 // zeroInflated gives a zero with probability zi, and otherwise a count from the base family, which may be zero too.
 func zeroInflated(base *Family) *Family {
 	f := withZeros(base, "zero_inflated_", "zi")
+	f.ManyPeaks = true
 	f.Notation.Pieces = []Piece{
 		event("is_zero", "1", "zi + (1 - zi) * "+base.Notation.zero).only("zero", "y == 0"),
 		event("is_inflated", "0", "zi").only("nonzero", "y > 0"),

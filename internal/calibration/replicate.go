@@ -1,0 +1,179 @@
+package calibration
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"metrofit/internal/table"
+	"metrofit/internal/vec"
+	"metrofit/mcmc/model"
+	"metrofit/mcmc/model/family"
+	"metrofit/pipeline/fit"
+	"metrofit/pipeline/prepare"
+	"metrofit/preprocess"
+	"metrofit/spec"
+)
+
+// world simulates and fits the data of a scenario.
+//
+// Default priors take their scale from the response, and a prior that looks at the data cannot be
+// calibrated. So they are worked out once, from a typical response, and then held fixed.
+type world struct {
+	Scenario
+	spec    *spec.Spec
+	columns []*table.Column
+	// typical has the priors. Responses come from plain, which has no preprocessing, so that the back-transform is tested too.
+	typical, plain *prepare.Prepared
+}
+
+func newWorld(s Scenario) (*world, error) {
+	w := &world{Scenario: s, columns: s.predictors()}
+	for _, standardized := range []bool{false, s.Standardized} {
+		var err error
+		if w.spec, err = spec.Parse(s.spec(standardized), "calibration.yaml"); err != nil {
+			return nil, err
+		}
+		f, _ := family.Lookup(w.spec.Model.Family)
+		w.plain = w.typical
+		if w.typical, err = w.prepare(typicalResponse(f, s.Rows)); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func (w *world) prepare(y []float64) (*prepare.Prepared, error) {
+	response := &table.Column{Name: "y", Numbers: y}
+	if w.ordered() {
+		response = labels("y", y, 1, categories)
+	}
+	data := table.New("simulated", append([]*table.Column{response}, w.columns...)...)
+	learner, err := preprocess.Prepare(data, prepare.Recipe(w.spec))
+	if err != nil {
+		return nil, err
+	}
+	return prepare.New(w.spec, learner, data)
+}
+
+// simulate draws a full set of parameters and a response. It draws again where a mean is out of
+// range, which the posterior rules out too, or where a response has lost its digits; a rule that
+// looks only at the data leaves the ranks uniform.
+func (w *world) simulate(rng *rand.Rand) (truth [][]float64, y []float64, err error) {
+	sampler, err := w.typical.Model.NewPriorSampler(w.typical.Beliefs)
+	if err != nil {
+		return nil, nil, err
+	}
+	draw := make([]float64, w.typical.Model.Size)
+	truth, y = slices.Collect(slices.Chunk(draw, 1)), make([]float64, w.Rows)
+	for {
+		if err := sampler.Draw(rng, draw); err != nil {
+			return nil, nil, err
+		}
+		rows, err := w.plain.Model.NewRowwise(1, func(name string) []float64 { return w.typical.Back.Find(name).Values(truth, []float64{0}) }, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		row := 0
+		for ; row < w.Rows; row++ {
+			if rows.Simulate(row, rng, y[row:]); !w.recordable(y[row]) {
+				break
+			}
+		}
+		if row == w.Rows {
+			return truth, y, nil
+		}
+	}
+}
+
+func (w *world) recordable(y float64) bool {
+	f, size := w.typical.Model.Family, math.Abs(y)
+	return f.Support.Contains(y, math.MaxInt32) && size < 1e9 && (y == 0 || size > 1e-100) && (y == 1 || math.Abs(y-1) > 1e-10)
+}
+
+// replication is the outcome of one simulated data set.
+type replication struct {
+	// ranks has one for each variable, then one for the log likelihood. It is nil if there were no draws.
+	ranks []int
+	// failure is why the fit was not fit to publish, and defaultFailure the same on default settings, under the priors that the data themselves give.
+	failure, defaultFailure string
+	triedDefaults           bool
+}
+
+// shortDraws a chain are enough for ranks, and keep hundreds of thousands of fits affordable.
+const shortDraws = 250
+
+// rankDraws is the number of draws that a true value is ranked among. They are far enough apart to be independent.
+const rankDraws = 99
+
+func (w *world) replicate(ctx context.Context, seed uint64, withDefaults bool) (r replication, err error) {
+	rng := rand.New(rand.NewPCG(seed, 0x5bc))
+	truth, y, err := w.simulate(rng)
+	if err != nil {
+		return r, err
+	}
+	p, err := w.prepare(y)
+	if err != nil {
+		return r, err
+	}
+	run := func() (*fit.Fit, string) {
+		f, err := fit.Run(ctx, p, seed, nil)
+		if err != nil {
+			return nil, err.Error()
+		}
+		return f, f.Failure
+	}
+	if r.triedDefaults = withDefaults; withDefaults {
+		_, r.defaultFailure = run()
+	}
+	short := *w.spec
+	short.Fit.Draws, short.Fit.MinESS = shortDraws, shortDraws*3/2
+	p.Spec = &short
+	p.Beliefs, p.Defaults = w.typical.Beliefs, w.typical.Defaults
+	var f *fit.Fit
+	if f, r.failure = run(); f == nil || f.Draws == nil {
+		return r, ctx.Err()
+	}
+	// The true values go last, after the thinned draws.
+	columns := make([][]float64, len(truth))
+	for k := range columns {
+		for i := range rankDraws {
+			columns[k] = append(columns[k], f.Draws[k][(i+1)*f.Count()/rankDraws-1])
+		}
+		columns[k] = append(columns[k], truth[k][0])
+	}
+	for _, v := range p.Back.Variables {
+		r.ranks = append(r.ranks, rank(v.Values(columns, make([]float64, rankDraws+1)), rng))
+	}
+	likelihood, err := logLikelihood(p.Model, columns)
+	r.ranks = append(r.ranks, rank(likelihood, rng))
+	return r, err
+}
+
+func logLikelihood(m *model.Model, draws [][]float64) ([]float64, error) {
+	names, total, one := m.Names(), make([]float64, len(draws[0])), make([]float64, len(draws[0]))
+	rows, err := m.NewRowwise(len(total), func(name string) []float64 { return draws[slices.Index(names, name)] }, 0)
+	if err != nil {
+		return total, fmt.Errorf("scoring the draws: %w", err)
+	}
+	for row := range m.Design.Rows {
+		rows.LogDensity(row, one)
+		vec.Add(total, total, one)
+	}
+	return total, nil
+}
+
+// rank counts the values below the last one, with ties broken at random.
+func rank(values []float64, rng *rand.Rand) int {
+	below, ties, truth := 0, 0, values[len(values)-1]
+	for _, value := range values[:len(values)-1] {
+		if value < truth {
+			below++
+		} else if value == truth {
+			ties++
+		}
+	}
+	return below + rng.IntN(ties+1)
+}

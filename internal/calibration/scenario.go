@@ -1,0 +1,124 @@
+// Package calibration tests the sampler by simulation (Talts, Betancourt, Simpson, Vehtari and
+// Gelman, 2018). If parameters are drawn from the prior and data from them, then an exact sampler
+// gives the true values uniform ranks among its draws.
+package calibration
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"metrofit/internal/table"
+	"metrofit/mcmc/model/family"
+)
+
+// Scenario is one model at one size.
+type Scenario struct {
+	// Model names it, whatever its size and preprocessing.
+	Model        string
+	Rows         int
+	Standardized bool
+	// yaml is the body of the spec's model key.
+	yaml string
+}
+
+func (s Scenario) String() string {
+	if s.Standardized {
+		return fmt.Sprintf("%s/%d/standardized", s.Model, s.Rows)
+	}
+	return fmt.Sprintf("%s/%d/raw", s.Model, s.Rows)
+}
+
+// Sizes are the small and the moderate number of rows.
+var Sizes = []int{12, 120}
+
+// Scenarios lists every family and link, varying effects, and nonlinear means.
+func Scenarios() (all []Scenario) {
+	add := func(name string, linear bool, format string, args ...any) {
+		for _, rows := range Sizes {
+			all = append(all, Scenario{name, rows, false, fmt.Sprintf(format, args...)})
+			if linear {
+				all = append(all, Scenario{name, rows, true, fmt.Sprintf(format, args...)})
+			}
+		}
+	}
+	for _, name := range family.Names() {
+		f, _ := family.Lookup(name)
+		trials := ""
+		if f.Trials {
+			trials = ", trials: trials"
+		}
+		for _, link := range f.Links {
+			add(name+"/"+link, true, "family: %s, link: %s, formula: y ~ x * z%s", name, link, trials)
+		}
+	}
+	add("varying/slopes", true, "family: gaussian, formula: y ~ x + (1 + x | site)")
+	add("varying/nested", true, "family: gaussian, formula: y ~ x + (1 | site/plot)")
+	add("varying/bernoulli", true, "family: bernoulli, formula: y ~ x + (1 | site)")
+	add("varying/crossed", true, "family: poisson, formula: y ~ x + (1 | site) + (1 | plot)")
+	const curve = `family: %s, response: y, mean: "top * x / (half + x)", priors: {top: "lognormal(2, 0.5)", half: "lognormal(1, 1)"%s}`
+	add("nonlinear/gaussian", false, curve, "gaussian", `, sigma: "exponential(1)"`)
+	add("nonlinear/poisson", false, curve, "poisson", "")
+	return all
+}
+
+const categories = 4
+
+func (s Scenario) spec(standardized bool) []byte {
+	text := fmt.Sprintf("model: {%s}\ndata:\n  path: simulated.csv\n", s.yaml)
+	if s.ordered() {
+		text += "  factors: {y: [1, 2, 3, 4]}\n"
+	}
+	if standardized {
+		text += "preprocess: {standardize: all}\n"
+	}
+	return []byte(text)
+}
+
+func (s Scenario) ordered() bool { return strings.HasPrefix(s.Model, "cumulative") }
+
+// predictors are the same in every replication: x is off centre, z is binary, and groups are unequal.
+func (s Scenario) predictors() []*table.Column {
+	rng := rand.New(rand.NewPCG(7, uint64(s.Rows)))
+	x, z, site, plot := make([]float64, s.Rows), make([]float64, s.Rows), make([]float64, s.Rows), make([]float64, s.Rows)
+	sites := 3 + s.Rows/16
+	for i := range x {
+		x[i], z[i], plot[i] = 1+8*rng.Float64(), float64(i%2), float64(rng.IntN(3))
+		if site[i] = float64(i); i >= sites {
+			site[i] = math.Floor(float64(sites) * math.Pow(rng.Float64(), 1.5))
+		}
+	}
+	return []*table.Column{
+		{Name: "x", Numbers: x}, {Name: "z", Numbers: z}, {Name: "trials", Numbers: slices.Repeat([]float64{6}, s.Rows)},
+		labels("site", site, 0, sites), labels("plot", plot, 0, 3),
+	}
+}
+
+// labels makes a text column of whole numbers that start at first. There are at most ten, so they sort as text too.
+func labels(name string, values []float64, first, count int) *table.Column {
+	column := &table.Column{Name: name, Kind: table.Text}
+	for level := range count {
+		column.Levels = append(column.Levels, strconv.Itoa(first+level))
+	}
+	for _, value := range values {
+		column.Codes = append(column.Codes, int32(int(value)-first))
+	}
+	return column
+}
+
+// typicalResponse is only there to give the default priors their scale.
+func typicalResponse(f *family.Family, rows int) []float64 {
+	y := make([]float64, rows)
+	for i := range y {
+		switch y[i] = float64(1 + i%categories); {
+		case f.Name == "bernoulli":
+			y[i] = float64(i % 2)
+		case f.MeanRange.High == 1 && !f.Support.Discrete:
+			y[i] /= categories + 1
+		}
+	}
+	return y
+}
