@@ -65,6 +65,9 @@ func (d *Destination) Discard(ctx context.Context) error {
 	if old == nil {
 		return err
 	}
+	if local, ok := d.store.(*folder); ok {
+		local.disposable.Store(true)
+	}
 	if err := removeAll(ctx, d.store, old.names()...); err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"metrofit/output/result"
 	"metrofit/pipeline/batch"
 	"metrofit/pipeline/ledger"
+	"metrofit/pipeline/report"
+	"metrofit/pipeline/stored"
 )
 
 func (t *target) runBatch(ctx context.Context) (*Outcome, error) {
@@ -47,6 +49,9 @@ func (t *target) extras() (names []string) {
 	if len(t.Spec.Matrix) > 0 {
 		names = append(names, t.fileOf(result.Fits))
 	}
+	if t.Spec.Output.Report {
+		names = append(names, reportName)
+	}
 	return names
 }
 
@@ -62,5 +67,17 @@ func (t *target) finish(ctx context.Context, l *ledger.Ledger, run *result.Run, 
 	if run.Status == result.StatusIncomplete {
 		return nil
 	}
-	return l.Finish(ctx, run, files...)
+	if err := l.Finish(ctx, run, files...); err != nil || !t.Spec.Output.Report {
+		return err
+	}
+	// The report reads the published result. If another shard has since begun, that one will write it.
+	published, err := stored.Current(ctx, t.destination)
+	if err != nil || published == nil || published.Run.Status == result.StatusIncomplete {
+		return err
+	}
+	page, err := report.OfStored(ctx, published, nil)
+	if err != nil {
+		return err
+	}
+	return l.Add(ctx, run, output.BytesFile(reportName, page))
 }

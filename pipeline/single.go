@@ -11,8 +11,11 @@ import (
 	"metrofit/pipeline/job"
 	"metrofit/pipeline/predict"
 	"metrofit/pipeline/prepare"
+	"metrofit/pipeline/report"
 	"metrofit/pipeline/stored"
 )
+
+const reportName = "report.html"
 
 func (t *target) runSingle(ctx context.Context) (*Outcome, error) {
 	holds, err := t.holdsFits(ctx)
@@ -117,6 +120,13 @@ func (t *target) sample(ctx context.Context) (*Outcome, error) {
 	}
 	if t.Spec.Predict != nil {
 		files = append(files, t.predictions(ctx, predict.FromFit(made.Fit), run))
+	}
+	if t.Spec.Output.Report {
+		page, err := report.Of(ctx, made.Fit)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, output.BytesFile(reportName, page))
 	}
 	if err := t.destination.Publish(ctx, files, job.Listing(run)); err != nil {
 		return nil, err
