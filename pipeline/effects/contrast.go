@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"metrofit/internal/order"
 	"metrofit/internal/vec"
-	"metrofit/mcmc/diagnose"
 	"metrofit/mcmc/model"
 	"metrofit/pipeline/prepare"
 	"metrofit/preprocess/design"
@@ -64,7 +64,10 @@ func (x *finder) addSteps(s subject, changes []step, held []Value) error {
 	layout := prepare.Layout(x.Spec, x.Plan, d)
 	compare := func(row int) (interval, bool) { return x.comparePredictor(s, layout, row) }
 	if s.curved {
-		rowwise, err := layout.NewRowwise(x.Count(), x.Lookup(), x.Seed)
+		if x.lookup == nil {
+			x.lookup = x.Lookup()
+		}
+		rowwise, err := layout.NewRowwise(x.Count(), x.lookup, x.Seed)
 		if err != nil {
 			return err
 		}
@@ -151,6 +154,6 @@ func intervalOf(draws []float64) interval {
 	if math.IsNaN(0 * vec.Sum(draws)) {
 		return interval{estimate: math.NaN()}
 	}
-	q := diagnose.Quantiles(draws, 0.025, 0.5, 0.975)
+	q := order.Quantiles(draws, 0.025, 0.5, 0.975)
 	return interval{q[1], q[0], q[2]}
 }

@@ -25,6 +25,8 @@ type finder struct {
 	summaries map[string]*result.Summary
 	effects   []result.Effect
 	computed  int
+	// lookup finds draws by name. It is made when first needed.
+	lookup func(name string) []float64
 }
 
 // subject is a predictor, or a nonlinear mean, whose index is -1.

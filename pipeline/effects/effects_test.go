@@ -88,7 +88,7 @@ func TestEffectsFollowFromTheOriginalCoefficients(t *testing.T) {
 		{"formula: y ~ x + I(x^2)" + scaled, "per unit of x from", "difference", func(b draw) float64 { return b["b_x"] + b["b_I(x^2)"]*(2*b["x"]+1) }},
 		{"family: poisson; formula: n ~ x + (1 | site)", "per unit of x, for a typical site", "rate ratio", ratio},
 		{"se: x; link: sqrt; formula: y ~ wet", "mean y changes...wet = true", "difference", func(b draw) float64 {
-			return math.Pow(b["b_Intercept"]+b["b_wet"], 2) - math.Pow(b["b_Intercept"], 2)
+			return b["b_wet"] * (2*b["b_Intercept"] + b["b_wet"])
 		}},
 		{"formula: y ~ I(x > 3)", "for I(x>3) = ", "difference", func(b draw) float64 { return b["b_I(x>3)"] }},
 		{"response: y; mean: a * x^k; priors:;   a: lognormal(0, 1);   k: normal(1, 1)", "mean y changes...per unit of x from", "difference", func(b draw) float64 {

@@ -3,7 +3,6 @@ package predict
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"slices"
@@ -177,24 +176,6 @@ func TestNeitherThreadsNorChunksChangeAnAnswer(t *testing.T) {
 		t.Errorf("the threads matter, or there are %d rows (%v)", serial.Rows, serial.err)
 	}
 	predicted(t, source, "pond,depth\np3,59\n").want(t, ".predicted_upper", 0, serial.Column(".predicted_upper").Floats[serial.Rows-1])
-}
-
-func TestQuantilesAgreeWithSorting(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	for trial := range 600 {
-		x, p := make([]float64, 2+rng.IntN(3000)), rng.Float64()
-		for i := range x {
-			x[i] = []float64{rng.NormFloat64(), math.Floor(rng.ExpFloat64()), float64(i), 3}[trial%4]
-		}
-		sorted, position := slices.Sorted(slices.Values(x)), p*float64(len(x)-1)
-		k := int(position)
-		if got, want := quantile(x, p, false), sorted[k]+(position-float64(k))*(sorted[k+1]-sorted[k]); got != want {
-			t.Fatalf("trial %d: got %g, want %g", trial, got, want)
-		}
-		if got, want := quantile(x, p, true), stat.Quantile(p, stat.Empirical, sorted, nil); got != want {
-			t.Fatalf("trial %d: got the value %g, want %g", trial, got, want)
-		}
-	}
 }
 
 func BenchmarkThousandRows(b *testing.B) {

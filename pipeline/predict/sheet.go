@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"metrofit/internal/order"
 	"metrofit/internal/vec"
 	"metrofit/mcmc/model/family"
 	"metrofit/output/result"
@@ -110,8 +111,8 @@ func (s *sheet) fill(place int, o *outcome) {
 	}
 	numbers := append(make([]float64, 0, 16), vec.Sum(expected)/float64(len(expected)))
 	for _, tail := range s.tails {
-		numbers = append(numbers, quantile(expected, tail, false), quantile(expected, 1-tail, false),
-			quantile(predicted, tail, s.whole), quantile(predicted, 1-tail, s.whole))
+		numbers = append(numbers, order.Quantile(expected, tail, false), order.Quantile(expected, 1-tail, false),
+			order.Quantile(predicted, tail, s.whole), order.Quantile(predicted, 1-tail, s.whole))
 	}
 	for i, number := range append(numbers, o.shares...) {
 		s.columns[i][place] = number

@@ -53,6 +53,9 @@ func (s *source) curves() (html.Section, error) {
 	}
 	if s.is("prior") {
 		section.Title = "Curves that the prior allows"
+		if section.Text != "" && len(c.responses) > 0 {
+			section.Text += " Bands are cut off far from the data."
+		}
 	}
 	return section, nil
 }
@@ -169,7 +172,11 @@ func around(responses []float64) html.Axis {
 	if q[0] >= 0 && q[1] <= 1 {
 		return html.Axis{High: 1}
 	}
-	return html.Axis{Low: q[0] - (q[1] - q[0]), High: q[1] + (q[1] - q[0])}
+	axis := html.Axis{Low: q[0] - (q[1] - q[0]), High: q[1] + (q[1] - q[0])}
+	if q[0] >= 0 {
+		axis.Low = max(axis.Low, 0)
+	}
+	return axis
 }
 
 func (c *curver) caption(input *preprocess.Variable, held []effects.Value) string {

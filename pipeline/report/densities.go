@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"metrofit/internal/order"
 	sym "metrofit/internal/symbolic"
-	"metrofit/mcmc/diagnose"
 	"metrofit/mcmc/model"
 	"metrofit/mcmc/model/prior"
 	html "metrofit/output/report"
@@ -157,5 +157,5 @@ func quantiles(values []float64, probabilities ...float64) []float64 {
 	if values = slices.DeleteFunc(slices.Clone(values), math.IsNaN); len(values) == 0 {
 		return slices.Repeat([]float64{math.NaN()}, len(probabilities))
 	}
-	return diagnose.Quantiles(values, probabilities...)
+	return order.Quantiles(values, probabilities...)
 }

@@ -1,12 +1,13 @@
-package predict
+// Package order finds quantiles by selection, in linear time.
+package order
 
 import (
 	"math"
 	"slices"
 )
 
-// quantile reorders x. It is R's type 7, or for whole numbers type 1, which is always one of them.
-func quantile(x []float64, p float64, whole bool) float64 {
+// Quantile reorders x, which holds no NaN. It is R's type 7, or for whole numbers type 1, which is always one of them.
+func Quantile(x []float64, p float64, whole bool) float64 {
 	if whole {
 		// The allowance undoes the rounding of a probability such as (1 - 0.95) / 2.
 		return rank(x, max(0, int(math.Ceil(p*float64(len(x))-1e-9))-1))
@@ -24,7 +25,19 @@ func quantile(x []float64, p float64, whole bool) float64 {
 		low = rank(x, k)
 		high = slices.Min(x[k+1:])
 	}
+	if low == high || position == float64(k) {
+		return low
+	}
 	return low + (position-float64(k))*(high-low)
+}
+
+// Quantiles is Quantile of type 7 at several probabilities.
+func Quantiles(x []float64, probabilities ...float64) []float64 {
+	found := make([]float64, len(probabilities))
+	for k, p := range probabilities {
+		found[k] = Quantile(x, p, false)
+	}
+	return found
 }
 
 // rank returns the value that sorting would put at x[k]. It leaves none larger before k and none smaller after.
@@ -37,7 +50,7 @@ func rank(x []float64, k int) float64 {
 			continue
 		}
 		if below == 0 {
-			if below = moveBelow(x, math.Nextafter(pivot, math.Inf(1))); k < below {
+			if below = moveBelow(x, math.Nextafter(pivot, math.Inf(1))); k < below || below == 0 {
 				return pivot
 			}
 		}
