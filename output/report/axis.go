@@ -73,7 +73,7 @@ func extent(values [][]float64) (low, high float64) {
 func (a Axis) ticks(low, high float64) (ticks []chart.Tick) {
 	least := (high - low) / 6.5
 	if a.Dates {
-		least = (high - low) / 4
+		return dateTicks(low, high)
 	}
 	power := math.Pow(10, math.Floor(math.Log10(least)))
 	step := 10 * power
@@ -82,19 +82,36 @@ func (a Axis) ticks(low, high float64) (ticks []chart.Tick) {
 			step = multiple * power
 		}
 	}
-	if (a.Whole || a.Dates) && high-low >= 1 {
+	if a.Whole && high-low >= 1 {
 		step = max(step, 1)
 	}
 	for k := math.Ceil(low / step); k*step <= high; k++ {
-		ticks = append(ticks, chart.Tick{Value: k * step, Label: a.label(k*step, step)})
+		ticks = append(ticks, chart.Tick{Value: k * step, Label: label(k*step, step)})
 	}
 	return ticks
 }
 
-func (a Axis) label(x, step float64) string {
+// dateTicks are up to five starts of years or of months, or up to four days.
+func dateTicks(low, high float64) (ticks []chart.Tick) {
+	const day = 24 * 60 * 60
+	first, span := time.Unix(int64(low*day), 0).UTC(), high-low
+	t, months, days, layout := first.Truncate(day*time.Second), 0, 1+int(span/4), time.DateOnly
 	switch {
-	case a.Dates:
-		return time.Unix(int64(x*86400), 0).UTC().Format(time.DateOnly)
+	case span > 3*365:
+		t, months, days, layout = time.Date(first.Year(), 1, 1, 0, 0, 0, 0, time.UTC), 12*(1+int(span/365/5)), 0, "2006"
+	case span > 90:
+		t, months, days, layout = t.AddDate(0, 0, 1-t.Day()), 1+int(span/30/5), 0, "2006-01"
+	}
+	for ; float64(t.Unix())/day <= high; t = t.AddDate(0, months, days) {
+		if x := float64(t.Unix()) / day; x >= low {
+			ticks = append(ticks, chart.Tick{Value: x, Label: t.Format(layout)})
+		}
+	}
+	return ticks
+}
+
+func label(x, step float64) string {
+	switch {
 	case x == 0:
 		return "0"
 	case step < 1e-4 || step >= 1e6:

@@ -117,7 +117,7 @@ func (d drawn) Render(r chart.Renderer, box chart.Box, xRange, yRange chart.Rang
 		case l.Mark == Dots:
 			r.Circle(5, p.x, p.y)
 		case l.Mark == Estimates:
-			r.Circle(8, p.x, p.y)
+			r.Circle(7, p.x, p.y)
 		case l.Mark == Spans:
 			r.MoveTo(p.x, p.y)
 			r.LineTo(to[i].x, to[i].y)

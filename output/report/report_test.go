@@ -50,6 +50,14 @@ func TestTicksAreRound(t *testing.T) {
 	}
 }
 
+func TestDatesGetTicksOfTheirOwn(t *testing.T) {
+	for days, want := range map[float64]string{10: "1970-01-04", 400: "1970-04", 4000: "1973"} {
+		if ticks := dateTicks(0, days); len(ticks) < 3 || len(ticks) > 5 || ticks[1].Label != want {
+			t.Errorf("%v days got %v, want %s second", days, ticks, want)
+		}
+	}
+}
+
 func TestLongListsAreCut(t *testing.T) {
 	html := render(t, Page{Sections: []Section{{List: slices.Repeat([]string{strings.Repeat("é", 5000)}, 5000)}}})
 	if !strings.Contains(html, "and 4900 more") || len(html) > 150_000 {
