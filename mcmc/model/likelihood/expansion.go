@@ -44,7 +44,7 @@ type moments struct {
 }
 
 // mostMovement is how far a row's predictor may move within the radius before the row is kept exact.
-const mostMovement = 1.5
+const mostMovement = 2
 
 // Expand returns an expansion about the centre, given the curvature there, or nil where the
 // likelihood has another form or too few rows for one to pay.

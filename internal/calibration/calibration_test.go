@@ -1,0 +1,43 @@
+package calibration
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestASliceIsCalibrated(t *testing.T) {
+	wanted := []string{"gaussian/identity/12/standardized", "bernoulli/logit/12/raw", "gamma_sd/log/120/raw", "cumulative/logit/12/standardized",
+		"varying/bernoulli/12/standardized", "nonlinear/poisson/12/raw"}
+	var results []Result
+	for _, s := range Scenarios() {
+		if slices.Contains(wanted, s.String()) {
+			r, err := Run(t.Context(), s, 100, 1)
+			if err != nil {
+				t.Fatal(err)
+			}
+			results = append(results, r)
+		}
+	}
+	if err := Judge(results); err != nil || len(results) != len(wanted) {
+		t.Errorf("%d of %d scenarios: %v", len(results), len(wanted), err)
+	}
+}
+
+func TestJudgeCountsFailuresAndCrookedRanks(t *testing.T) {
+	var even, lopsided []int
+	for i := range 1000 {
+		even, lopsided = append(even, i%100), append(lopsided, i%100*9/10)
+	}
+	for _, c := range []struct {
+		result Result
+		passes bool
+	}{
+		{Result{Replications: 1000, Failed: 9, Tests: 1, P: uniformity(even)}, true},
+		{Result{Replications: 1000, Failed: 10, Tests: 1, P: uniformity(even)}, false},
+		{Result{Replications: 1000, Tests: 1, P: uniformity(lopsided)}, false},
+	} {
+		if err := Judge([]Result{c.result}); (err == nil) != c.passes {
+			t.Errorf("%+v: %v", c.result, err)
+		}
+	}
+}

@@ -1,0 +1,200 @@
+package mcmc_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"reflect"
+	"runtime"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"metrofit/internal/dense"
+	"metrofit/mcmc"
+	"metrofit/mcmc/diagnose"
+	"metrofit/mcmc/mode"
+)
+
+// toy is a target in closed form. Its values are transformed so that each is uniform on (0, 1).
+type toy struct {
+	starts   [][]float64
+	density  func(x []float64) float64
+	uniforms func(x, u []float64)
+}
+
+func (t toy) Dim() int                          { return len(t.starts[0]) }
+func (t toy) Cost() float64                     { return 100 }
+func (t toy) NewEvaluator() mcmc.Evaluator      { return t }
+func (t toy) Constrain(point, values []float64) { t.uniforms(point, values) }
+
+func (t toy) LogDensities(points, out []float64) {
+	for i := range out {
+		if out[i] = t.density(points[i*t.Dim():][:t.Dim()]); math.IsNaN(out[i]) {
+			out[i] = math.Inf(-1)
+		}
+	}
+}
+
+func (t toy) Gradient(point, gradient []float64) float64 {
+	for i, x := range point {
+		point[i] = x + 1e-6
+		gradient[i] = t.density(point)
+		point[i] = x - 1e-6
+		gradient[i] = (gradient[i] - t.density(point)) / 2e-6
+		point[i] = x
+	}
+	return t.density(point)
+}
+
+func (t toy) Curvature(point, gradient []float64, curvature dense.Matrix) float64 {
+	hessian := mat.NewSymDense(t.Dim(), nil)
+	fd.Hessian(hessian, t.density, point, &fd.Settings{Formula: fd.Central})
+	for cell := range curvature.Data {
+		curvature.Data[cell] = -hessian.At(cell/t.Dim(), cell%t.Dim())
+	}
+	return t.Gradient(point, gradient)
+}
+
+// skewed has logs of gamma variables, each mixed into the next coordinate.
+func skewed(dim int, shape float64) toy {
+	own := func(x []float64, i int) float64 {
+		if i == 0 {
+			return x[0]
+		}
+		return (x[i] - 0.9*x[i-1]) * 3
+	}
+	return toy{[][]float64{make([]float64, dim)}, func(x []float64) (total float64) {
+		for i := range x {
+			total += shape*own(x, i) - math.Exp(own(x, i))
+		}
+		return total
+	}, func(x, u []float64) {
+		for i := range x {
+			u[i] = distuv.Gamma{Alpha: shape, Beta: 1}.CDF(math.Exp(own(x, i)))
+		}
+	}}
+}
+
+var banana = toy{[][]float64{{0.1, 0}}, func(x []float64) float64 {
+	return -(x[0]*x[0] + 4*math.Pow(x[1]-x[0]*x[0]/2, 2)) / 2
+}, func(x, u []float64) {
+	u[0], u[1] = distuv.UnitNormal.CDF(x[0]), distuv.UnitNormal.CDF(2*(x[1]-x[0]*x[0]/2))
+}}
+
+var narrow, broad = distuv.Normal{Mu: -30, Sigma: 0.2}, distuv.Normal{Mu: 10, Sigma: 2}
+
+var twoPeaks = toy{[][]float64{{-30, 0}, {9, 0}}, func(x []float64) float64 {
+	return math.Log(0.15*narrow.Prob(x[0])+0.85*broad.Prob(x[0])) - x[1]*x[1]/2
+}, func(x, u []float64) {
+	u[0], u[1] = 0.15*narrow.CDF(x[0])+0.85*broad.CDF(x[0]), distuv.UnitNormal.CDF(x[1])
+}}
+
+func newSampler(ctx context.Context, target toy) *mcmc.Sampler {
+	var modes []mcmc.Mode
+	for _, peak := range mode.Find(ctx, target, mode.Search{Starts: target.starts, Tolerance: 1e-8}) {
+		modes = append(modes, peak.Mode)
+	}
+	return mcmc.NewSampler(target, modes, 4, 1)
+}
+
+func settings(minESS float64) mcmc.Settings {
+	return mcmc.Settings{Chains: 4, Draws: 2001, MinESS: minESS, Judge: func(draws [][]float64) mcmc.Verdict {
+		least := math.Inf(1)
+		for _, column := range draws {
+			s := diagnose.Summarize(column, 4)
+			least = min(least, s.ESSBulk, s.ESSTail)
+		}
+		return mcmc.Verdict{Passed: least >= minESS, Shortfall: minESS / least}
+	}}
+}
+
+func TestEachKindOfMoveKeepsTheTarget(t *testing.T) {
+	const all, minESS = mcmc.Move(-1), 4000
+	every := []mcmc.Move{all, mcmc.Independence, mcmc.RandomWalk, mcmc.Hamiltonian}
+	for name, c := range map[string]struct {
+		target toy
+		moves  []mcmc.Move
+	}{
+		"skewed": {skewed(3, 1.5), every}, "banana": {banana, every},
+		"wide": {skewed(20, 6), []mcmc.Move{all, mcmc.Hamiltonian}}, "two peaks": {twoPeaks, every[:2]},
+	} {
+		for _, move := range c.moves {
+			s := newSampler(t.Context(), c.target)
+			if move != all {
+				s.Only = move
+			}
+			draws, report, err := mcmc.Run(t.Context(), s, settings(minESS))
+			if err != nil || !report.Converged || move != all && (len(report.Moves) != 1 || report.Moves[0].Kind != move.String()) {
+				t.Fatalf("%s, move %d: %v %+v", name, move, err, report)
+			}
+			for k, column := range draws {
+				for _, p := range []float64{0.025, 0.16, 0.5, 0.84, 0.975} {
+					below := 0.0
+					for _, u := range column {
+						below += math.Floor(1+p-u) / float64(len(column))
+					}
+					if z := (below - p) / math.Sqrt(p*(1-p)/minESS); math.Abs(z) > 4 {
+						t.Errorf("%s, move %d: the %g quantile of value %d is %.1f standard errors off", name, move, p, k, z)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestThreadsChangeNoDraw(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var runs [][][]float64
+	for _, threads := range []int{1, 7} {
+		runtime.GOMAXPROCS(threads)
+		draws, _, _ := mcmc.Run(t.Context(), newSampler(t.Context(), banana), settings(1000))
+		runs = append(runs, draws)
+	}
+	if !reflect.DeepEqual(runs[0], runs[1]) {
+		t.Error("the draws differ")
+	}
+}
+
+// clock is an engine whose draws are the numbers of its iterations.
+type clock struct{ now [2]int }
+
+func (c *clock) Size() int                                    { return 1 }
+func (c *clock) Warm(context.Context, int) (float64, float64) { return 1, 1e4 }
+func (c *clock) Describe(*mcmc.Report)                        {}
+
+func (c *clock) Advance(_ context.Context, chain, draws, thin int, keep func(int, []float64)) {
+	for draw := range draws {
+		c.now[chain] += thin
+		keep(draw, []float64{float64(c.now[chain])})
+	}
+}
+
+func TestDoublingKeepsEvenlySpacedDraws(t *testing.T) {
+	for _, count := range []int{100, 101} {
+		rounds := 0
+		draws, report, _ := mcmc.Run(t.Context(), &clock{}, mcmc.Settings{Chains: 2, Draws: count, MinESS: 10, Judge: func([][]float64) mcmc.Verdict {
+			rounds++
+			return mcmc.Verdict{Passed: rounds == 3, Shortfall: 1.1}
+		}})
+		for i := 1; i < 2*count; i++ {
+			if gap := draws[0][i] - draws[0][i-1]; i != count && gap != float64(report.Thin) {
+				t.Fatalf("%d draws: a gap of %g at %d, with a thinning of %d", count, gap, i, report.Thin)
+			}
+		}
+	}
+}
+
+func TestRunGivesUpAndStops(t *testing.T) {
+	never := mcmc.Settings{Chains: 2, Draws: 100, MinESS: 10, Judge: func([][]float64) mcmc.Verdict { return mcmc.Verdict{Shortfall: 300} }}
+	if _, report, err := mcmc.Run(t.Context(), &clock{}, never); err != nil || report.Converged || report.Thin > 64 {
+		t.Errorf("a hopeless run ended with %v %+v", err, report)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := mcmc.Run(ctx, newSampler(t.Context(), banana), settings(1000)); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled run ended with %v", err)
+	}
+}
