@@ -73,7 +73,9 @@ func (e *parquetEncoder) writeColumn(chunk *metadata.ColumnChunkMetaDataBuilder,
 	if err != nil {
 		return err
 	}
-	if kind == stringKind {
+	if kind == stringKind && isLabel(column.Strings) {
+		return writeLabel(chunk, pager, column.Strings[0], rows)
+	} else if kind == stringKind {
 		return writeStrings(file.NewColumnChunkWriter(chunk, pager, e.properties), column.Strings)
 	}
 	floats := floatsOf(column, rows, &e.filled)
@@ -93,6 +95,27 @@ func (e *parquetEncoder) writeColumn(chunk *metadata.ColumnChunkMetaDataBuilder,
 		}
 	}
 	return pager.Close(false, false)
+}
+
+// isLabel reports whether a column repeats one short text, as a group's column does.
+func isLabel(texts []string) bool {
+	return len(texts[0]) <= int(parquet.DefaultMaxStatsSize) && !slices.ContainsFunc(texts, func(text string) bool { return text != texts[0] })
+}
+
+// writeLabel writes a dictionary of one entry and one run of its index, where the library would hash every row.
+func writeLabel(chunk *metadata.ColumnChunkMetaDataBuilder, pager file.PageWriter, label string, rows int) error {
+	const bitWidth, index = 1, 0
+	entry := append(binary.LittleEndian.AppendUint32(nil, uint32(len(label))), label...)
+	if _, err := pager.WriteDictionaryPage(file.NewDictionaryPage(memory.NewBufferBytes(entry), 1, parquet.Encodings.Plain)); err != nil {
+		return err
+	}
+	run := append(binary.AppendUvarint([]byte{bitWidth}, uint64(rows)<<1), index)
+	page := file.NewDataPageV1(memory.NewBufferBytes(run), int32(rows), parquet.Encodings.RLEDict, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(run)))
+	if _, err := pager.WriteDataPage(page); err != nil {
+		return err
+	}
+	chunk.SetStats(*new(metadata.EncodedStatistics).SetMin(entry[4:]).SetMax(entry[4:]).SetNullCount(0))
+	return pager.Close(true, false)
 }
 
 // writeStrings keeps the library's dictionary and statistics, which let readers skip other groups' rows.

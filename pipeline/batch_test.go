@@ -64,9 +64,9 @@ func (s survey) spec(name string) *spec.Spec {
 	return parsed
 }
 
-func (s survey) run(name string, sampled int) *pipeline.Outcome {
+func (s survey) run(sampled int) *pipeline.Outcome {
 	s.Helper()
-	outcome, err := pipeline.Run(s.Context(), s.spec(name))
+	outcome, err := pipeline.Run(s.Context(), s.spec("out"))
 	if s.must(err); outcome.Sampled != sampled {
 		s.Errorf("%d groups were sampled, not %d", outcome.Sampled, sampled)
 	}
@@ -74,25 +74,25 @@ func (s survey) run(name string, sampled int) *pipeline.Outcome {
 }
 
 // same checks that a result has the very files that a first run gives, and no others.
-func (s survey) same(name string) {
+func (s survey) same() {
 	s.Helper()
 	s.must(os.RemoveAll(filepath.Join(s.dir, "fresh")))
 	fresh, err := pipeline.Run(s.Context(), s.spec("fresh"))
 	s.must(err)
-	r, err := stored.Open(s.Context(), filepath.Join(s.dir, name))
+	r, err := stored.Open(s.Context(), filepath.Join(s.dir, "out"))
 	s.must(err)
 	defer r.Close()
 	intact, err := r.Intact(s.Context())
 	if s.must(err); !intact || !reflect.DeepEqual(r.Run.Outputs, fresh.Run.Outputs) {
 		s.Error("the result differs from a first run's")
 	}
-	if files, _ := filepath.Glob(filepath.Join(s.dir, name, "*", "*")); len(files) != len(fresh.Run.Outputs) {
+	if files, _ := filepath.Glob(filepath.Join(s.dir, "out", "*", "*")); len(files) != len(fresh.Run.Outputs) {
 		s.Errorf("the folders hold %d files, not %d", len(files), len(fresh.Run.Outputs))
 	}
 }
 
-func (s survey) draws(name string) map[string]result.Table {
-	r, err := stored.Open(s.Context(), filepath.Join(s.dir, name))
+func (s survey) draws() map[string]result.Table {
+	r, err := stored.Open(s.Context(), filepath.Join(s.dir, "out"))
 	s.must(err)
 	defer r.Close()
 	draws := map[string]result.Table{}
@@ -107,22 +107,22 @@ func (s survey) draws(name string) map[string]result.Table {
 func TestOnlyChangedGroupsAreSampledAgain(t *testing.T) {
 	for _, format := range []string{"parquet", "arrow"} {
 		s := newSurvey(t, 40, "output.format="+format, "preprocess.center=[x]")
-		s.run("out", 40)
-		if !s.run("out", 0).UpToDate {
+		s.run(40)
+		if !s.run(0).UpToDate {
 			t.Error("a second run is not up to date")
 		}
 		s.write(41, map[int]uint64{5: 1})
-		s.run("out", 2)
-		s.same("out")
+		s.run(2)
+		s.same()
 		s.write(12, map[int]uint64{5: 1})
-		s.run("out", 0)
-		s.same("out")
+		s.run(0)
+		s.same()
 	}
 }
 
 func TestAGroupHasTheDrawsOfItsOwnRowsAndSeed(t *testing.T) {
 	s := newSurvey(t, 30)
-	s.run("out", 30)
+	s.run(30)
 	r, err := stored.Open(t.Context(), filepath.Join(s.dir, "out"))
 	s.must(err)
 	defer r.Close()
@@ -171,7 +171,7 @@ func TestShardsTogetherGiveTheUnshardedResult(t *testing.T) {
 		t.Errorf("with the second shard to run, the plan is %+v", schedule)
 	}
 	shard(2)
-	s.same("out")
+	s.same()
 	if schedule, err = pipeline.Plan(t.Context(), s.spec("out"), shards); err != nil || !schedule.Complete {
 		t.Errorf("with all shards run, the plan is %+v, %v", schedule, err)
 	}
@@ -179,10 +179,10 @@ func TestShardsTogetherGiveTheUnshardedResult(t *testing.T) {
 
 func TestGroupsWithDifferentGapsShareOneSchema(t *testing.T) {
 	s := newSurvey(t, 3, "data.missing=estimate", "model.formula=y ~ lag(y)")
-	s.run("out", 3)
+	s.run(3)
 	s.write(4, nil)
-	s.run("out", 1)
-	s.same("out")
+	s.run(1)
+	s.same()
 	parts, _ := filepath.Glob(filepath.Join(s.dir, "out", "draws.parquet", "*"))
 	for _, part := range parts {
 		file, err := os.Open(part)
@@ -193,7 +193,7 @@ func TestGroupsWithDifferentGapsShareOneSchema(t *testing.T) {
 			t.Errorf("%s has %d columns", part, len(table.Columns))
 		}
 	}
-	if own := s.draws("out")["g2"]; len(own.Columns) != 3+3+1 || own.Column("y[6]") == nil {
+	if own := s.draws()["g2"]; len(own.Columns) != 3+3+1 || own.Column("y[6]") == nil {
 		t.Errorf("a group reads back %d columns", len(own.Columns))
 	}
 }
@@ -209,8 +209,8 @@ func TestAPanicSpoilsOneGroupAndIsRetried(t *testing.T) {
 	if _, partial := errors.AsType[*pipeline.PartialError](err); !partial || !strings.Contains(err.Error(), "struck") || outcome.Run.Fits.OK != 5 {
 		t.Fatalf("the run ended with %v", err)
 	}
-	s.run("out", 1)
-	s.same("out")
+	s.run(1)
+	s.same()
 }
 
 func TestAStoppedBatchResumes(t *testing.T) {
@@ -229,21 +229,21 @@ func TestAStoppedBatchResumes(t *testing.T) {
 	if s.must(err); outcome.Sampled == 0 || outcome.Sampled > 55 {
 		t.Errorf("%d groups were sampled on resuming", outcome.Sampled)
 	}
-	s.same("out")
+	s.same()
 }
 
 func TestADamagedPartIsWrittenAgain(t *testing.T) {
 	s := newSurvey(t, 1)
-	s.run("out", 1)
+	s.run(1)
 	parts, _ := filepath.Glob(filepath.Join(s.dir, "out", "draws.parquet", "*"))
 	s.must(os.Truncate(parts[0], 100))
-	s.run("out", 1)
-	s.same("out")
+	s.run(1)
+	s.same()
 }
 
 func TestATableThatWasNotKeptNamesItsKey(t *testing.T) {
 	s := newSurvey(t, 2, "output.draws=[b_x]")
-	s.run("out", 2)
+	s.run(2)
 	r, err := stored.Open(t.Context(), filepath.Join(s.dir, "out"))
 	s.must(err)
 	defer r.Close()
