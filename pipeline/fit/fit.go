@@ -115,11 +115,7 @@ func (f *Fit) FittedTable() result.Table {
 }
 
 func (f *Fit) drawsTable(columns []result.Column) result.Table {
-	if wanted := f.Spec.Output.Draws; !wanted.All {
-		columns = slices.DeleteFunc(columns, func(c result.Column) bool {
-			return !slices.ContainsFunc(wanted.Names, func(pattern string) bool { return matches(pattern, c.Name) })
-		})
-	}
+	columns = slices.DeleteFunc(columns, func(c result.Column) bool { return !Keeps(f.Spec.Output.Draws, c.Name) })
 	return result.DrawsTable(f.Spec.Fit.Chains, f.Spec.Fit.Draws, columns)
 }
 
