@@ -25,6 +25,7 @@ type Stan struct {
 }
 
 // CompileStan builds a model with the CmdStan that $CMDSTAN names, unless the cache folder holds it already.
+// Tuning such as STAN_NO_RANGE_CHECKS and CXXFLAGS_OPTIM comes from the environment, since it must match CmdStan's own build.
 func CompileStan(ctx context.Context, p *prepare.Prepared, cache string) (*Stan, error) {
 	home := os.Getenv("CMDSTAN")
 	if home == "" {
@@ -34,7 +35,8 @@ func CompileStan(ctx context.Context, p *prepare.Prepared, cache string) (*Stan,
 	if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(filepath.Join(cache, fmt.Sprintf("%.8x", sha256.Sum256([]byte(home+m.Source())))))
+	tuning := os.Getenv("STAN_NO_RANGE_CHECKS") + os.Getenv("CXXFLAGS_OPTIM")
+	dir, err := filepath.Abs(filepath.Join(cache, fmt.Sprintf("%.8x", sha256.Sum256([]byte(home+tuning+m.Source())))))
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +50,7 @@ func CompileStan(ctx context.Context, p *prepare.Prepared, cache string) (*Stan,
 	if err := write(dir, []program.File{{Name: "model.stan", Text: []byte(m.Source())}}); err != nil {
 		return nil, err
 	}
-	if said, err := exec.CommandContext(ctx, "make", "-C", home, "STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true", s.executable).CombinedOutput(); err != nil {
+	if said, err := exec.CommandContext(ctx, "make", "-C", home, "STANCFLAGS=--O1", s.executable).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("compiling for CmdStan: %w\n%s", err, said)
 	}
 	return s, nil

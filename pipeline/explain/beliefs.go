@@ -85,7 +85,8 @@ func (o *outline) combination(c model.Combination) sx.Node {
 		case array == "" || counts[array] == 1:
 			terms = append(terms, sx.Scale(c.Weight[i], sx.Name(o.names[k])))
 		case counts[array] > 1:
-			terms, counts[array] = append(terms, sx.Scale(math.Copysign(1, c.Weight[i]), sx.Call("mean", sx.Name(array)))), 0
+			sum := sx.Fill("sum_k(mean * b)", map[string]sx.Node{"mean": sx.At("column_mean", sx.Name("k")), "b": sx.At(array, sx.Name("k"))})
+			terms, counts[array] = append(terms, sx.Scale(math.Copysign(1, c.Weight[i]), sum)), 0
 		}
 	}
 	return sx.Sum(terms...)

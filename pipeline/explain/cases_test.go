@@ -98,7 +98,7 @@ var cases = []simulate.Workload{
 	model("smooth-functions", "response=y; mean=sin(a * x1) + cos(a) + tan(p) + asin(p) * acos(p) + atan(a) + expm1(p) + log2(p) + log10(p) + log(p, 3) + sqrt(p) + "+
 		"pow(dose, p) + lgamma(p) + logit(p) + qlogis(p) * inv_logit(a) + plogis(a * x2); priors.a=normal(1, 0.1); priors.p=beta(30, 30)", "3 + x1; 2"),
 	model("step-functions", "response=y; mean=a + (floor(a * x1) + ceiling(a * x2) + round(a * w) + sign(a - w) + (a * x1) %% 2 + (a < w & a >= x1 | a == 9)) / 4 + "+
-		"pmin(a, w) + min(a, 1) - max(a, x1, x2); priors.a=normal(1, 0.5)", "2; 3"),
+		"pmin(a, w) + min(a, 1) - max(a, x1, x2); priors.a=normal(1, 0.5); priors.sigma=constant(3)", "2; 3"),
 	gapped(model("ricker-formula", "formula=y ~ lag(y) + offset(log(lag(y))); family=lognormal; /preprocess.center=all", ricker), 6, 7, 20),
 	gapped(model("ricker-curve", "response=y; mean=lag(y) * exp(r * (1 - lag(y) / K)); family=gamma_sd; "+
 		"priors.r=normal(1, 0.5); priors.K=lognormal(1, 0.5); priors.y[1]=uniform(0.2, 3)", ricker), 0, 12),

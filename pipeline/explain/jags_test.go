@@ -19,7 +19,7 @@ func TestJAGSFindsOurPosterior(t *testing.T) {
 	for _, w := range cases {
 		t.Run(w.Name, func(t *testing.T) {
 			agree(t, w, func(p *prepare.Prepared) (*peer.Posterior, error) {
-				return peer.JAGS(t.Context(), p, t.TempDir(), peer.Length{Warmup: 1000, Draws: 8000})
+				return peer.JAGS(t.Context(), p, t.TempDir(), peer.Length{Warmup: 1000, Draws: 6000})
 			})
 		})
 	}

@@ -119,6 +119,12 @@ func (o *outline) stochastic() []line {
 	if gaps := len(program.LaterGaps(m)); gaps > 0 {
 		notes = append(notes, fmt.Sprintf("%d missing and estimated", gaps))
 	}
+	if s.Weights != "" {
+		notes = append(notes, "weighted by "+s.Weights)
+	}
+	if m.Design.Censoring != nil {
+		notes = append(notes, "censored as below")
+	}
 	y := o.perRow(response.Name)
 	lines := []line{{y, follows, sx.Fill(m.Family.Notation.Math, values), strings.Join(notes, "; "), response.Name}}
 	if m.Family.Ordered {
@@ -254,14 +260,9 @@ func tuple(members []sx.Node) sx.Node {
 
 func (o *outline) preprocessing() (lines []line) {
 	for _, v := range o.Plan.Variables {
-		if v.Scaling == nil {
-			continue
+		if v.Scaling != nil {
+			lines = append(lines, line{left: sx.Name(v.Name), relation: equals, right: program.Scaled(sx.Call("original", sx.Name(v.Name)), v.Scaling)})
 		}
-		right, note := sx.Sum(sx.Call("original", sx.Name(v.Name)), sx.Number(-v.Scaling.Center)), "centered"
-		if v.Scaling.Scale != 1 {
-			right, note = sx.Op("/", right, sx.Number(v.Scaling.Scale)), "standardized"
-		}
-		lines = append(lines, line{left: sx.Name(v.Name), relation: equals, right: right, note: note})
 	}
 	return lines
 }

@@ -196,11 +196,12 @@ func (m *Model) piece(p program.Piece) {
 // weigh uses the zeros trick: a Poisson count of 0 has the log probability minus its mean. The constant keeps that mean positive.
 func (m *Model) weigh(p program.Piece) {
 	logDensity := sx.Call("logdensity."+p.Distribution.Text[1:], append([]sx.Node{p.Outcome}, p.Distribution.Args...)...)
-	mean, comment := "dpois(w * (1000 - d))", "the zeros trick, which weights the log density"
+	mean, comment := "dpois(w * (1000 - d))", "The zeros trick weights the log density."
 	if p.Missing {
-		mean, comment = "dpois(1e6 * (w + 1) - (w - 1) * d)", "the zeros trick, for the rest of the weight"
+		mean, comment = "dpois(1e6 * (w + 1) - (w - 1) * d)", "The zeros trick adds the rest of the weight."
 	}
-	m.state(comment, m.constants("zeros", p.Size, p.Count, 0)+"[i] ~", sx.Fill(mean, map[string]sx.Node{"w": p.Weight, "d": logDensity}))
+	m.text.Line(comment)
+	m.state("", m.constants("zeros", p.Size, p.Count, 0)+"[i] ~", sx.Fill(mean, map[string]sx.Node{"w": p.Weight, "d": logDensity}))
 }
 
 func (m *Model) categories(o *program.Ordinal) {

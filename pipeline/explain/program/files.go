@@ -3,6 +3,7 @@ package program
 import (
 	"bytes"
 	"encoding/csv"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,6 +64,9 @@ const (
 // Line adds a statement, which may break between its terms, and a comment unless that is empty.
 func (t *Text) Line(comment string, terms ...string) {
 	indent := strings.Repeat("  ", t.depth)
+	if slices.ContainsFunc(terms, func(term string) bool { return len(term) > lineWidth }) {
+		terms = strings.Split(strings.Join(terms, " "), " ")
+	}
 	line := strings.Join(sx.Wrap(terms, lineWidth), "\n    "+indent)
 	if runes := []rune(sx.Printable(comment)); len(runes) > commentWidth {
 		comment = string(runes[:commentWidth]) + "..."

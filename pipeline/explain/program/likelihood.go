@@ -122,7 +122,7 @@ func (l likelihood) addKnown(notation family.Piece) {
 		for i, row := range rows {
 			outcomes[i] = all[row]
 		}
-		piece.Outcome = l.share(Array{Name: notation.Name, Size: s.size, Values: outcomes, Whole: true})
+		piece.Outcome = l.share(Array{Name: notation.Name, Size: s.size, Values: outcomes, Whole: true, Comment: "each is " + notation.Outcome})
 	}
 	varies := func(e family.Extra) bool { return sx.Is(l.values[e.Name], sx.Subscript) }
 	if fused := notation.Fused; l.values["X"] != nil && fused.GLM != "" && fused.Link == l.link().Name &&
@@ -151,12 +151,11 @@ func (l likelihood) addPartlyKnown(notation family.Piece) {
 		if rows == nil {
 			continue
 		}
-		// The fused forms have no distribution functions.
-		text := l.language.Distribution(notation, "")
-		if design.Censoring(side) == design.Observed {
-			text = l.language.Distribution(notation, l.link().Name)
+		form := notation
+		if design.Censoring(side) != design.Observed {
+			form.Fused = family.Fused{} // Those forms have no distribution functions.
 		}
-		piece := l.piece(text, l.subset(name, rows))
+		piece := l.piece(l.language.Distribution(form, l.link().Name), l.subset(name, rows))
 		piece.Censoring = design.Censoring(side)
 		l.Pieces = append(l.Pieces, piece)
 	}

@@ -203,11 +203,10 @@ func (b *builder) addMean(values map[string]sx.Node, parameter func(name string)
 		mean.whole = b.expression(m.Design.Mean, parameters)
 	}
 	values["alpha"], values["X"], values["b"] = mean.alpha, mean.x, mean.b
-	switch link := b.link(); {
-	case link.Name == "identity":
+	if link := b.link(); link.Name == "identity" {
 		values["mu"] = b.perRow("mu", mean.whole)
 		values["eta"] = values["mu"]
-	default:
+	} else {
 		values["eta"] = b.perRow("eta", mean.whole)
 		values["mu"] = b.perRow("mu", unlink(link, values["eta"]))
 	}

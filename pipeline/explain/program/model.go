@@ -40,6 +40,15 @@ func Subject(p *prepare.Prepared, k int) (subject model.Combination) {
 	return subject
 }
 
+// Scaled is a variable as it is fitted.
+func Scaled(original syntax.Node, scaling *preprocess.Scaling) syntax.Node {
+	centered := syntax.Sum(original, syntax.Number(-scaling.Center))
+	if scaling.Scale == 1 {
+		return centered
+	}
+	return syntax.Op("/", centered, syntax.Number(scaling.Scale))
+}
+
 // LaterGaps lists the missing responses that the likelihood describes, as parameters. First steps have a prior instead.
 func LaterGaps(m *model.Model) (parameters []int) {
 	for g, gap := range m.Design.Gaps {

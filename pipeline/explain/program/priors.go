@@ -122,9 +122,7 @@ func (b *builder) addScalar(k int, subject model.Combination) {
 	if value.Text == name {
 		return
 	}
-	if value = sx.Sum(append([]sx.Node{value}, b.terms(others)...)...); own != 1 {
-		value = sx.Op("/", value, sx.Number(own))
-	}
+	value = sx.Scale(1/own, sx.Sum(append([]sx.Node{value}, b.terms(others)...)...))
 	b.Parameters = append(b.Parameters, Definition{Name: name, Value: value})
 }
 
@@ -169,7 +167,7 @@ func (b *builder) terms(c model.Combination) (terms []sx.Node) {
 		}
 		if weights[factor] == nil {
 			weights[factor] = make([]float64, len(factor.parameters))
-			name := b.AddData(Array{Name: factor.name + "_weights", Size: factor.size, Values: weights[factor]})
+			name := b.AddData(Array{Name: factor.name + "_weights", Size: factor.size, Values: weights[factor], Comment: "of each coefficient in a sum"})
 			terms = append(terms, sx.Call("dot_product", sx.Name(name), sx.Name(factor.name)))
 		}
 		position, _ := slices.BinarySearch(factor.parameters, k)

@@ -214,7 +214,7 @@ func (b *builder) column(label string, values []float64) sx.Node {
 		a.Comment = label
 	}
 	if v := b.Plan.Variable(label); v != nil && v.Scaling != nil {
-		a.Comment = fmt.Sprintf("(%s - %g) / %g", label, v.Scaling.Center, v.Scaling.Scale)
+		a.Comment = sx.Dialect{}.Print(Scaled(sx.Name(label), v.Scaling))
 	}
 	return b.share(a)
 }

@@ -30,7 +30,7 @@ func (b *builder) addResults() {
 			}), "")
 		}
 		d := Definition{Name: name, Value: value}
-		if text, ok := b.Spec.Backtransform.Derived.Get(v.Name); ok {
+		if text, ok := b.Spec.Backtransform.Derived.Get(v.Name); ok && text != (sx.Dialect{}).Print(value) {
 			d.Comment = text
 		}
 		known[graph], b.Results = sx.Name(name), append(b.Results, d)
@@ -44,7 +44,7 @@ func (b *builder) addResults() {
 }
 
 func (b *builder) report(element sx.Node, name string) {
-	b.Variables = append(b.Variables, Variable{strings.ReplaceAll(sx.Dialect{Digits: 10}.Print(element), " ", ""), name})
+	b.Variables = append(b.Variables, Variable{strings.ReplaceAll(sx.Dialect{}.Print(element), " ", ""), name})
 }
 
 // entry is the program's name for an entry of a full draw.

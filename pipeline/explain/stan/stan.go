@@ -37,8 +37,8 @@ var language = program.Language{
 // orderedCloglog is the one distribution that Stan lacks.
 const orderedCloglog = `functions {
   real ordered_cloglog_lpmf(int y, real eta, vector thresholds) {
-    vector[rows(thresholds) + 2] at_most = append_row(0, append_row(inv_cloglog(thresholds - eta), 1));
-    return categorical_lpmf(y | at_most[2:] - at_most[:rows(thresholds) + 1]);
+    vector[rows(thresholds)] at_most = inv_cloglog(thresholds - eta);
+    return categorical_lpmf(y | append_row(at_most, 1) - append_row(0, at_most));
   }
 }`
 
@@ -70,7 +70,9 @@ func New(p *prepare.Prepared) (*Model, error) {
 		t.Line(line)
 	}
 	if m.Ordinal != nil && m.Ordinal.Link == "cloglog" {
-		t.Line("", orderedCloglog)
+		for line := range strings.SplitSeq(orderedCloglog, "\n") {
+			t.Line("", line)
+		}
 	}
 	t.Block("data", m.data)
 	t.Block("transformed data", m.matrices)

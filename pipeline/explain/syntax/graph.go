@@ -35,6 +35,8 @@ func operation(n sym.Node, visit func(sym.Node) Node) Node {
 	switch first := args[0]; {
 	case name == "*" && first.Kind == expr.Number:
 		return Scale(first.Value, args[1])
+	case name == "*":
+		return multiply(first, args[1])
 	case name == "+":
 		return Sum(args...)
 	case name == "square":
@@ -51,6 +53,28 @@ func operation(n sym.Node, visit func(sym.Node) Node) Node {
 		return Call(name, args...)
 	}
 	return Op(name, args...)
+}
+
+// multiply gathers the numbers and signs of two factors in front.
+func multiply(a, b Node) Node {
+	left, a := unscale(a)
+	right, b := unscale(b)
+	if a == b {
+		return Scale(left*right, Op("^", a, Number(2)))
+	}
+	return Scale(left*right, Op("*", a, b))
+}
+
+// unscale undoes Scale.
+func unscale(n Node) (weight float64, rest Node) {
+	switch {
+	case Is(n, "-") && len(n.Args) == 1:
+		weight, rest = unscale(n.Args[0])
+		return -weight, rest
+	case Is(n, "*") && n.Args[0].Kind == expr.Number:
+		return n.Args[0].Value, n.Args[1]
+	}
+	return 1, n
 }
 
 // Exceeds reports whether a tree has more than a number of nodes. Shared subtrees can make that vast.

@@ -1,7 +1,9 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -9,9 +11,9 @@ import (
 	"metrofit/internal/expr"
 )
 
-// Dialect is a way to print expressions. The zero value prints them exactly, in R's syntax.
+// Dialect is a way to print expressions. The zero value prints them in R's syntax.
 type Dialect struct {
-	// Digits rounds numbers.
+	// Digits rounds numbers. The default is 15.
 	Digits int
 	// Word prints a name, and Numeral adjusts a printed number. Either may be nil.
 	Word, Numeral func(string) string
@@ -80,6 +82,8 @@ func (d Dialect) Terms(n Node) []string {
 	right := d.operand(n.Args[1], level+1)
 	if d.strength(n.Args[1]) == sign {
 		right = d.operand(n.Args[1], atom)
+	} else if n.Text == "*" && n.Args[0].Kind == expr.Number && Is(n.Args[1], "*") {
+		right = d.Print(n.Args[1])
 	}
 	return append(terms, d.spell(n.Text)+" "+right)
 }
@@ -138,11 +142,12 @@ func (d Dialect) List(args []Node) string {
 
 // Number writes a number.
 func (d Dialect) Number(value float64) string {
-	digits := d.Digits
-	if digits == 0 {
-		digits = -1
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', cmp.Or(d.Digits, 15), 64), 64)
+	text := strconv.FormatFloat(value, 'g', -1, 64)
+	// An index must be written as an integer, and Stan's integers have 32 bits.
+	if value == math.Trunc(value) && math.Abs(value) < 1e7 {
+		text = strconv.Itoa(int(value))
 	}
-	text := strconv.FormatFloat(value, 'g', digits, 64)
 	if d.Numeral != nil {
 		return d.Numeral(text)
 	}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"metrofit/internal/peer"
+	"metrofit/internal/simulate"
+	"metrofit/output"
+	"metrofit/output/result"
+	"metrofit/pipeline/prepare"
+	"metrofit/spec"
+)
+
+var peerTitles = map[string]string{"jags": "JAGS", "stan": "Stan"}
+
+const (
+	refit = "run spec.yaml --out result --force --quiet"
+	// enough is the effective sample size from which a peer's run is taken as it is.
+	enough = 400
+)
+
+// race prints a row for each workload. One that fails, or on which the posteriors differ, does not stop the others.
+func (b *benchmark) race(ctx context.Context) (failures error) {
+	titles := []string{"Workload", "Rows", "metrofit, s", "metrofit, ESS/s"}
+	for _, name := range b.peers {
+		titles = append(titles, peerTitles[name]+", ESS/s", "Ratio")
+	}
+	printHead(titles...)
+	for _, w := range workloads {
+		if !b.only.MatchString(w.Name) || ctx.Err() != nil {
+			continue
+		}
+		cells, err := b.heat(ctx, w)
+		printRow(append([]string{w.Name, fmt.Sprint(w.Rows)}, cells...)...)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", w.Name, err))
+		}
+	}
+	fmt.Println("\nESS is the least bulk or tail effective sample size of any variable. metrofit is charged for its whole process,")
+	fmt.Println("and a peer only for warm-up and sampling, with its chains spread evenly over the cores.")
+	return errors.Join(failures, ctx.Err())
+}
+
+func (b *benchmark) heat(ctx context.Context, w simulate.Workload) (cells []string, failures error) {
+	path, err := b.write(w)
+	if err != nil {
+		return nil, err
+	}
+	seconds, err := b.measure(ctx, path, refit)
+	if err != nil {
+		return nil, err
+	}
+	ours, err := readSummary(filepath.Join(filepath.Dir(path), "result", "summary.parquet"))
+	if err != nil {
+		return nil, err
+	}
+	speed := math.Inf(1)
+	for _, s := range ours {
+		speed = min(speed, s.ESSBulk/seconds, s.ESSTail/seconds)
+	}
+	cells = []string{figure(seconds), figure(speed)}
+	for _, name := range b.peers {
+		theirs, err := b.rival(ctx, name, path)
+		switch {
+		case errors.Is(err, context.DeadlineExceeded):
+			cells = append(cells, "over "+b.limit.String(), "")
+		case err != nil:
+			cells, failures = append(cells, "failed", ""), errors.Join(failures, err)
+		default:
+			judged, err := judge(theirs, ours, speed)
+			cells, failures = append(cells, judged...), errors.Join(failures, err)
+		}
+	}
+	return cells, failures
+}
+
+// judge gives a peer's speed and our ratio to it, which means nothing unless the posteriors agree.
+func judge(theirs *peer.Posterior, ours []result.Summary, ourSpeed float64) (cells []string, err error) {
+	ess := theirs.LeastESS()
+	speed := ess / theirs.Seconds
+	if !(ess >= enough/4) {
+		return []string{figure(speed), "peer not converged"}, nil
+	}
+	if worst := theirs.Compare(ours); worst.Errors > peer.Tolerance {
+		return []string{figure(speed), "posteriors differ"}, fmt.Errorf("%s, which is %.1f standard errors", worst.Where, worst.Errors)
+	}
+	return []string{figure(speed), figure(ourSpeed/speed) + "x"}, nil
+}
+
+func readSummary(path string) ([]result.Summary, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	table, err := output.Decode(file, output.Parquet, output.Selection{})
+	if err != nil {
+		return nil, err
+	}
+	return result.SummariesOf(table), nil
+}
+
+// rival runs a peer, with ever longer chains until they have enough effective draws or its time is up.
+func (b *benchmark) rival(ctx context.Context, name, path string) (last *peer.Posterior, err error) {
+	s, err := spec.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	p, err := prepare.FromSpec(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	length := peer.Length{Warmup: 500, Draws: 2000}
+	sample := func(ctx context.Context, dir string, length peer.Length) (*peer.Posterior, error) {
+		return peer.JAGS(ctx, p, dir, length)
+	}
+	if name == "stan" {
+		compiled, err := peer.CompileStan(ctx, p, b.cache)
+		if err != nil {
+			return nil, err
+		}
+		sample, length.Draws = compiled.Sample, 1000
+	}
+	limited, cancel := context.WithTimeout(ctx, b.limit)
+	defer cancel()
+	for ; last == nil || last.LeastESS() < enough; length.Draws *= 4 {
+		next, err := sample(limited, filepath.Dir(path), length)
+		if last != nil && errors.Is(err, context.DeadlineExceeded) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		last = next
+	}
+	return last, nil
+}
