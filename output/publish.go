@@ -109,18 +109,30 @@ func (d *Destination) checkFree(ctx context.Context, old *Published, names []str
 	}
 	owned := old.names()
 	var problems problem.List
-	for name, isFile := range wanted {
+	for name := range wanted {
+		if path.Dir(name) != "." { // One listing of a folder serves all the parts in it.
+			continue
+		}
 		entries, err := d.List(ctx, name)
 		if err != nil {
 			return err
 		}
 		for _, entry := range entries {
-			if _, ours := slices.BinarySearch(owned, entry.Name); !ours && (isFile || entry.Name == name) {
+			if _, ours := slices.BinarySearch(owned, entry.Name); !ours && blocks(entry.Name, wanted) {
 				problems = append(problems, d.inTheWay(entry.Name))
 			}
 		}
 	}
 	return problems.Err()
+}
+
+// blocks reports whether a file has a name that is wanted, or lies beneath the name of a wanted file.
+func blocks(name string, wanted map[string]bool) bool {
+	_, blocking := wanted[name]
+	for parent := path.Dir(name); parent != "."; parent = path.Dir(parent) {
+		blocking = blocking || wanted[parent]
+	}
+	return blocking
 }
 
 func (d *Destination) inTheWay(name string) problem.Problem {

@@ -28,6 +28,7 @@ func pace(live uint64) {
 	runtime.AddCleanup(new(*byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
-		pace(sample[0].Value.Uint64())
+		// The runtime applies this percentage to the next live heap before we hear of it, so a dip is not trusted.
+		pace(max(sample[0].Value.Uint64(), live-live/8))
 	}, struct{}{})
 }
