@@ -152,7 +152,8 @@ func (s *Sampler) choose(ctx context.Context, stretch int) float64 {
 	k := &s.kernel
 	costs := s.moveCosts()
 	efficiency := [moveKinds]float64{Independence: s.pilot.efficiency}
-	if !s.pilot.trustworthy() {
+	// A chain that sticks at a heavy point costs whole rounds, and in many dimensions a pilot seldom meets one.
+	if !s.pilot.trustworthy() || s.target.Dim() > mostMixtureDim && s.pilot.efficiency < 0.3 {
 		efficiency[Independence] /= 3
 	}
 	best := Independence

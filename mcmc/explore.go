@@ -86,47 +86,53 @@ func (s *Sampler) wander(ctx context.Context, m *metric, length int) window {
 const mostEigen = 200
 
 // learn fits a new metric to a window. With many points per dimension that is their covariance.
-// With few it is the geometric mean of that and the inverse covariance of the gradients, whose
-// errors cancel where the target is near Gaussian.
+// With fewer it is the geometric mean of that and the inverse covariance of the gradients, whose
+// errors cancel where the target is near Gaussian; and with very few, the inverse of the average curvature.
 func (s *Sampler) learn(old *metric, w window) *metric {
 	dim := len(old.centre)
 	z, forces := make([]float64, len(w.points)), make([]float64, len(w.points))
 	old.locate(z, w.points, forces)
 	mean, covariance := momentsOf(z, dim)
 	next, scale := *old, covariance
-	switch {
-	case dim > mostEigen:
-		scale = s.inverseCurvature(old.shape)
-	case w.count < 25*dim:
+	if w.count < 25*dim {
 		for from := 0; from < len(z); from += dim {
 			old.force(forces[from:from+dim], w.gradients[from:from+dim])
 		}
-		_, information := momentsOf(forces, dim)
-		scale = geometricMean(covariance, information)
+		meanForce, information := momentsOf(forces, dim)
+		if dim > mostEigen || w.count < 6*dim && dim > mostMixtureDim {
+			scale = s.inverseCurvature(old.shape, w)
+		} else {
+			scale = geometricMean(covariance, information)
+		}
+		// The mean gradient is zero, so that of the window tells how far off its mean point is,
+		// unless it claims more than chance could explain.
+		correction := make([]float64, dim)
+		if scale.Apply(correction, meanForce); dim > mostMixtureDim && dense.Dot(correction, meanForce) < 8*float64(dim)/float64(w.count) {
+			dense.AddScaled(mean, correction, 1)
+		}
 	}
 	next.shape = old.compose(mean, scale)
 	// A trajectory must be long enough to cross the direction that the metric underrates most.
-	widest := 1.0
+	// The largest of many noisy ratios overstates that, the more so the fewer points there are.
+	widest, noise := 1.0, 1.2+4*math.Sqrt(math.Log(float64(dim))/float64(w.count))
 	for k := range dim {
-		column := make([]float64, dim)
-		for i, axis := range old.axes {
-			column[i] = axis[k]
+		var claimed, sum, squares float64
+		for _, axis := range next.axes {
+			claimed += axis[k] * axis[k]
 		}
-		widest = max(widest, quadratic(covariance, column)/quadratic(scale, column)/1.5)
+		for point := range slices.Chunk(w.points, dim) {
+			offset := point[k] - next.centre[k]
+			sum, squares = sum+offset, squares+offset*offset
+		}
+		widest = max(widest, (squares-sum*sum/float64(w.count))/float64(w.count)/claimed/noise)
 	}
 	next.duration = math.Pi / 2 * math.Sqrt(min(widest, 100))
 	return &next
 }
 
-func quadratic(m dense.Matrix, x []float64) float64 {
-	product := make([]float64, len(x))
-	m.Apply(product, x)
-	return dense.Dot(product, x)
-}
-
 // momentsOf takes whitened points, and shrinks their covariance a little toward the identity.
 func momentsOf(points []float64, dim int) (mean []float64, covariance dense.Matrix) {
-	const anchor = 0.5
+	anchor := 0.5 + float64(dim)/16
 	count := float64(len(points) / dim)
 	mean, covariance = make([]float64, dim), dense.Identity(dim)
 	vec.Affine(covariance.Data, covariance.Data, anchor, 0)
@@ -154,16 +160,25 @@ func geometricMean(covariance, information dense.Matrix) dense.Matrix {
 	return half.Transposed().Times(half)
 }
 
-// inverseCurvature inverts the average curvature at the chains' states, in a shape's z.
-func (s *Sampler) inverseCurvature(in *shape) dense.Matrix {
-	dim := len(in.centre)
-	total, one := dense.New(dim), dense.New(dim)
-	for _, c := range s.chains {
-		c.e.Curvature(c.point, c.pull, one)
-		vec.AddScaled(total.Data, one.Data, 1/float64(len(s.chains)))
+// inverseCurvature inverts the average curvature at some of a window's points, in a shape's z.
+func (s *Sampler) inverseCurvature(in *shape, w window) dense.Matrix {
+	dim, chains := len(in.centre), len(s.chains)
+	length := w.count / chains
+	each := min(max(length/5, 1), 1+400/dim)
+	sums := make([]dense.Matrix, chains)
+	s.eachChain(math.Inf(1), func(i int, c *chain) {
+		sums[i] = dense.New(dim)
+		one := dense.New(dim)
+		for k := range each {
+			c.e.Curvature(w.points[((i+1)*length-1-k*length/(2*each))*dim:][:dim], c.pull, one)
+			vec.AddScaled(sums[i].Data, one.Data, 1/float64(each*chains))
+		}
+	})
+	for _, sum := range sums[1:] {
+		vec.Add(sums[0].Data, sums[0].Data, sum.Data)
 	}
 	axes := dense.Matrix{N: dim, Data: slices.Concat(in.axes...)}
-	factor, damping := axes.Times(total).Times(axes.Transposed()).FactorDamped(0)
+	factor, damping := axes.Times(sums[0]).Times(axes.Transposed()).FactorDamped(0)
 	if damping > 0 {
 		return dense.Identity(dim)
 	}
