@@ -66,7 +66,9 @@ func (h *hasher) Write(p []byte) (int, error) {
 	return h.next.Write(p)
 }
 
-func (h *hasher) digest() Digest { return Digest{hex.EncodeToString(h.hash.Sum(nil)), h.bytes} }
+func (h *hasher) digest() Digest {
+	return Digest{SHA256: hex.EncodeToString(h.hash.Sum(nil)), Bytes: h.bytes}
+}
 
 func digestOf(ctx context.Context, r io.Reader) (Digest, error) {
 	h := newHasher(ctx, io.Discard)

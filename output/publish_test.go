@@ -256,7 +256,7 @@ func TestPartsArePutListedAndRemoved(t *testing.T) {
 		s := newSite()
 		check(s, s.do(func(ctx context.Context, d *Destination) error {
 			// The SHA-256 of "abc" is the first example in FIPS 180.
-			abc := Digest{"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad", 3}
+			abc := Digest{SHA256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad", Bytes: 3}
 			must(d.Put(ctx, BytesFile("ab", nil)))
 			if got := must(d.Put(ctx, BytesFile("a/b/c", []byte("abc")))); got != abc || !must(d.Intact(ctx, "a/b/c", abc)) || must(d.Intact(ctx, "ab", abc)) {
 				s.Errorf("digest %v", got)
