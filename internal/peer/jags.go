@@ -28,6 +28,8 @@ func JAGS(ctx context.Context, p *prepare.Prepared, dir string, length Length) (
 	return gather(ctx, m.Variables, p.Spec.Fit.Chains, func(number int) (c chain, err error) {
 		stem := fmt.Sprint("chain", number)
 		script := program.File{Name: stem + ".jags", Text: m.Script([]int{number}, length.Warmup, length.Draws, stem)}
+		// JAGS is silent when sampling ends, so it is made to say something before it writes the draws.
+		script.Text = bytes.Replace(script.Text, []byte("\ncoda"), []byte("\npwd\ncoda"), 1)
 		if err := write(dir, []program.File{script}); err != nil {
 			return c, err
 		}
@@ -37,13 +39,16 @@ func JAGS(ctx context.Context, p *prepare.Prepared, dir string, length Length) (
 		if err := command.Run(); err != nil {
 			return c, fmt.Errorf("jags: %w\n%s", err, watch.said)
 		}
+		if watch.first.IsZero() {
+			return c, fmt.Errorf("jags did not say when it began:\n%s", watch.said)
+		}
 		c.seconds = watch.last.Sub(watch.first).Seconds()
 		c.draws, err = readCODA(filepath.Join(dir, stem))
 		return c, err
 	})
 }
 
-// stopwatch times JAGS by what it says, from the start of adaptation to the end of its last progress bar.
+// stopwatch times JAGS by what it says, from the start of adaptation to its last word.
 type stopwatch struct {
 	said        []byte
 	first, last time.Time
@@ -54,9 +59,7 @@ func (s *stopwatch) Write(text []byte) (int, error) {
 	if s.first.IsZero() && bytes.Contains(s.said, []byte("Adapt")) {
 		s.first = time.Now()
 	}
-	if bytes.Contains(text, []byte("%")) {
-		s.last = time.Now()
-	}
+	s.last = time.Now()
 	return len(text), nil
 }
 

@@ -3,6 +3,7 @@
 package program
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -228,7 +229,7 @@ func positions(indices []int32, offset int) []float64 {
 	return values
 }
 
-// dropUnused removes the rows' values that the chosen distributions do without.
+// dropUnused removes the rows' values and the data that the chosen distributions do without.
 func (b *builder) dropUnused() {
 	used := map[string]bool{}
 	note := func(nodes ...sx.Node) {
@@ -239,21 +240,29 @@ func (b *builder) dropUnused() {
 		}
 	}
 	for _, piece := range b.Pieces {
-		if piece.GLM != nil {
-			note(piece.GLM)
-		} else {
-			note(piece.Distribution)
-		}
+		note(piece.Outcome, piece.Weight, cmp.Or(piece.GLM, piece.Distribution))
 	}
-	if b.Ordinal != nil && used[b.Ordinal.Probabilities] {
+	if b.Ordinal != nil {
 		note(b.Ordinal.Predictor)
+	}
+	for _, u := range b.Unknowns {
+		note(u.Prior)
+	}
+	for _, d := range slices.Concat(b.Parameters, b.Results) {
+		note(d.Value)
 	}
 	for _, d := range slices.Backward(b.Rows) {
 		if used[d.Name] {
 			note(d.Value)
 		}
 	}
+	for _, matrix := range b.Matrices {
+		for _, column := range matrix.Columns {
+			used[column] = true
+		}
+	}
 	b.Rows = slices.DeleteFunc(b.Rows, func(d Definition) bool { return d.Value != nil && !used[d.Name] })
+	b.Data = slices.DeleteFunc(b.Data, func(a Array) bool { return a.Size != "" && !used[a.Name] })
 }
 
 // Monitored lists the arrays and scalars that hold the Variables.
