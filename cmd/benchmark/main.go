@@ -40,7 +40,7 @@ func main() {
 	home, _ := os.UserCacheDir() // Without one, the cache goes in the working folder.
 	flag.TextVar(b.only, "only", regexp.MustCompile(""), "run the workloads and commands whose names match this `regexp`")
 	flag.Func("peers", "jags, stan, jags,stan (the default; stan needs $CMDSTAN), or none to time metrofit at two sizes", b.setPeers)
-	flag.DurationVar(&b.limit, "limit", 2*time.Minute, "the time that a peer gets for one workload, not counting Stan's compiler")
+	flag.DurationVar(&b.limit, "limit", 2*time.Minute, "the time that a peer gets for one workload (JAGS gets it twice), not counting Stan's compiler")
 	flag.IntVar(&b.repeats, "repeats", 5, "the runs of metrofit, of which the median time counts")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the data")
 	flag.StringVar(&b.binary, "metrofit", "", "the `program` to time (default: built from ./cmd/metrofit)")

@@ -43,6 +43,7 @@ func (b *benchmark) race(ctx context.Context) (failures error) {
 	}
 	fmt.Println("\nESS is the least bulk or tail effective sample size of any variable. metrofit is charged for its whole process,")
 	fmt.Println("and a peer only for warm-up and sampling, with its chains spread evenly over the cores.")
+	fmt.Println("JAGS counts with its glm module or without, whichever is faster.")
 	return errors.Join(failures, ctx.Err())
 }
 
@@ -105,8 +106,10 @@ func readSummary(path string) ([]result.Summary, error) {
 	return result.SummariesOf(table), nil
 }
 
-// rival runs a peer, with ever longer chains until they have enough effective draws or its time is up.
-func (b *benchmark) rival(ctx context.Context, name, path string) (last *peer.Posterior, err error) {
+type sampler func(ctx context.Context, length peer.Length) (*peer.Posterior, error)
+
+// rival runs a peer at its best. JAGS's glm module helps some models and slows others, so it gets a run each way.
+func (b *benchmark) rival(ctx context.Context, name, path string) (best *peer.Posterior, err error) {
 	s, err := spec.Load(path)
 	if err != nil {
 		return nil, err
@@ -115,21 +118,36 @@ func (b *benchmark) rival(ctx context.Context, name, path string) (last *peer.Po
 	if err != nil {
 		return nil, err
 	}
-	length := peer.Length{Warmup: 500, Draws: 2000}
-	sample := func(ctx context.Context, dir string, length peer.Length) (*peer.Posterior, error) {
-		return peer.JAGS(ctx, p, dir, length)
-	}
+	dir := filepath.Dir(path)
 	if name == "stan" {
 		compiled, err := peer.CompileStan(ctx, p, b.cache)
 		if err != nil {
 			return nil, err
 		}
-		sample, length.Draws = compiled.Sample, 1000
+		return b.lengthen(ctx, 1000, func(ctx context.Context, length peer.Length) (*peer.Posterior, error) {
+			return compiled.Sample(ctx, dir, length)
+		})
 	}
-	limited, cancel := context.WithTimeout(ctx, b.limit)
+	for _, glm := range []bool{false, true} {
+		next, failure := b.lengthen(ctx, 2000, func(ctx context.Context, length peer.Length) (*peer.Posterior, error) {
+			return peer.JAGS(ctx, p, dir, length, glm)
+		})
+		if err = errors.Join(err, failure); failure == nil && (best == nil || next.LeastESS()/next.Seconds > best.LeastESS()/best.Seconds) {
+			best = next
+		}
+	}
+	if best == nil {
+		return nil, err
+	}
+	return best, nil
+}
+
+// lengthen samples ever longer chains, until they have enough effective draws or the time is up.
+func (b *benchmark) lengthen(ctx context.Context, draws int, sample sampler) (last *peer.Posterior, err error) {
+	ctx, cancel := context.WithTimeout(ctx, b.limit)
 	defer cancel()
-	for ; last == nil || last.LeastESS() < enough; length.Draws *= 4 {
-		next, err := sample(limited, filepath.Dir(path), length)
+	for ; last == nil || last.LeastESS() < enough; draws *= 4 {
+		next, err := sample(ctx, peer.Length{Warmup: 500, Draws: draws})
 		if last != nil && errors.Is(err, context.DeadlineExceeded) {
 			break
 		} else if err != nil {

@@ -16,12 +16,13 @@ import (
 	"metrofit/pipeline/prepare"
 )
 
-// JAGS exports a model into a folder and runs it in the jags on PATH.
-func JAGS(ctx context.Context, p *prepare.Prepared, dir string, length Length) (*Posterior, error) {
+// JAGS exports a model into a folder and runs it in the jags on PATH, with or without its glm module.
+func JAGS(ctx context.Context, p *prepare.Prepared, dir string, length Length, glm bool) (*Posterior, error) {
 	m, err := jags.New(p)
 	if err != nil {
 		return nil, err
 	}
+	m.GLM = glm
 	if err := write(dir, m.Files(ctx)); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func TestJAGSFindsOurPosterior(t *testing.T) {
 	for _, w := range cases {
 		t.Run(w.Name, func(t *testing.T) {
 			agree(t, w, func(p *prepare.Prepared) (*peer.Posterior, error) {
-				return peer.JAGS(t.Context(), p, t.TempDir(), peer.Length{Warmup: 1000, Draws: 6000})
+				return peer.JAGS(t.Context(), p, t.TempDir(), peer.Length{Warmup: 1000, Draws: 6000}, true)
 			})
 		})
 	}
@@ -51,7 +51,7 @@ func TestAnotherPriorIsNoticed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	theirs, err := peer.JAGS(t.Context(), prepared(t, w, "model.priors.sigma=exponential(3)"), t.TempDir(), peer.Length{Warmup: 1000, Draws: 4000})
+	theirs, err := peer.JAGS(t.Context(), prepared(t, w, "model.priors.sigma=exponential(3)"), t.TempDir(), peer.Length{Warmup: 1000, Draws: 4000}, true)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,10 @@ func startFile(chain int) string { return fmt.Sprintf("inits%d.R", chain) }
 
 // Script runs some chains, counted from 1, and writes their draws in CODA files whose names start with a stem.
 func (m *Model) Script(chains []int, warmup, draws int, stem string) []byte {
-	lines := []string{"load glm", `model in "model.jags"`, `data in "data.R"`, fmt.Sprintf("compile, nchains(%d)", len(chains))}
+	lines := []string{`model in "model.jags"`, `data in "data.R"`, fmt.Sprintf("compile, nchains(%d)", len(chains))}
+	if m.GLM {
+		lines = append([]string{"load glm"}, lines...)
+	}
 	for i, chain := range chains {
 		lines = append(lines, fmt.Sprintf("parameters in %q, chain(%d)", startFile(chain), i+1))
 	}

@@ -45,6 +45,9 @@ var dialect = sx.Dialect{
 // Model is a JAGS program.
 type Model struct {
 	*program.Program
+	// GLM says that scripts load the module that updates coefficients together.
+	GLM bool
+
 	text     program.Text
 	prepared *prepare.Prepared
 }
@@ -56,6 +59,8 @@ func New(p *prepare.Prepared) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{Program: laid, text: program.Text{Marker: "#"}, prepared: p}
+	// For counts, the module's latent variables cost more than they gain unless there are varying effects.
+	m.GLM = len(m.Effects) > 0 || !strings.HasSuffix(p.Spec.Model.Family, "poisson")
 	m.header()
 	m.text.Block("model", m.body)
 	return m, nil
