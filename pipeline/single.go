@@ -51,12 +51,12 @@ func (t *target) refresh(ctx context.Context, earlier *stored.Fit) (*Outcome, er
 	if !outcome.UpToDate {
 		dropped = []string{t.fileOf(result.Predictions)}
 		if outcome.Run.SetPredictWarnings(nil); t.Spec.Predict != nil {
-			source, err := job.SourceOf(ctx, earlier)
+			source, err := predict.FromStored(ctx, earlier)
 			if err != nil {
 				return nil, err
 			}
 			source.Spec = t.Spec
-			files = append(files, t.predictions(ctx, *source, &outcome.Run))
+			files = append(files, t.predictions(ctx, source, &outcome.Run))
 		}
 	}
 	t.Stamp(&outcome.Run)
@@ -122,6 +122,7 @@ func (t *target) sample(ctx context.Context) (*Outcome, error) {
 		files = append(files, t.predictions(ctx, predict.FromFit(made.Fit), run))
 	}
 	if t.Spec.Output.Report {
+		made.Warnings = run.Warnings
 		page, err := report.Of(ctx, made.Fit)
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"metrofit/internal/problem"
 	"metrofit/output/result"
 	"metrofit/pipeline/batch"
+	"metrofit/pipeline/fit"
 	"metrofit/pipeline/job"
 	"metrofit/pipeline/predict"
 	"metrofit/pipeline/prepare"
@@ -22,7 +23,7 @@ type Validation struct {
 	RowsUsed, Parameters int
 }
 
-// Validate makes every check of a spec and its data that needs no fitting. It writes nothing.
+// Validate makes every check of a spec and its data that needs no sampling. It writes nothing.
 func Validate(ctx context.Context, s *spec.Spec) (*Validation, error) {
 	combinations, err := s.Combinations()
 	if err != nil {
@@ -79,7 +80,10 @@ func (v *Validation) checkSingle(ctx context.Context, s *spec.Spec) error {
 	v.Fits.OK++
 	v.RowsUsed, v.Parameters = p.Plan.Rows.Used, p.Model.Size
 	v.Notes, v.Warnings = append(v.Notes, p.Plan.Notes...), append(v.Warnings, p.Table.Warnings...)
-	return predict.Check(ctx, p)
+	if err := predict.Check(ctx, p); err != nil {
+		return err
+	}
+	return fit.Check(ctx, p)
 }
 
 func (v *Validation) checkBatch(ctx context.Context, s *spec.Spec, hashes job.Hashes) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"metrofit/internal/dense"
+	"metrofit/internal/vec"
 	"metrofit/mcmc"
 )
 
@@ -31,6 +32,7 @@ func Climb(ctx context.Context, e mcmc.Evaluator, start []float64, tolerance flo
 	c.LogDensity = e.Curvature(c.Point, c.gradient, c.Curvature)
 	for steps, damping := 0, 0.0; !math.IsInf(c.LogDensity, -1); steps++ {
 		damping = c.aim(damping)
+		c.trusted = c.trusted && c.Decrement > 1e-6 || steps == 0 && c.Decrement > 1e-6 && c.Decrement < float64(50*dim)
 		if damping > 0 && c.Decrement < tolerance {
 			damping = c.aim(0)
 		}
@@ -56,6 +58,8 @@ type climber struct {
 	Peak
 	e               mcmc.Evaluator
 	gradient, trial []float64
+	// trusted says that the last step went as the quadratic model foretold.
+	trusted bool
 }
 
 // aim sets the Newton step and returns the damping that it took.
@@ -85,6 +89,9 @@ func (c *climber) advance() float64 {
 		c.e.LogDensities(c.trial, value[:])
 		return value[0] - c.LogDensity
 	}
+	if c.trusted && c.Regular && c.leap() {
+		return 1
+	}
 	length := 1.0
 	// Very near the top a gain is lost in rounding, and the full step is safe.
 	gain := gainAt(length)
@@ -101,7 +108,21 @@ func (c *climber) advance() float64 {
 		}
 		length, gain = 2*length, further
 	}
+	c.trusted = length == 1
 	dense.AddScaled(c.Point, c.Step, length)
 	c.LogDensity = c.e.Curvature(c.Point, c.gradient, c.Curvature)
 	return length
+}
+
+// leap takes the full step without a look first, which saves a pass, and goes back if that loses height.
+func (c *climber) leap() bool {
+	vec.Add(c.trial, c.Point, c.Step)
+	height := c.e.Curvature(c.trial, c.gradient, c.Curvature)
+	gain := height - c.LogDensity
+	if c.trusted = gain > 0.4*c.Decrement && gain < 0.6*c.Decrement; gain > 0 {
+		c.Point, c.trial, c.LogDensity = c.trial, c.Point, height
+		return true
+	}
+	c.e.Curvature(c.Point, c.gradient, c.Curvature)
+	return false
 }

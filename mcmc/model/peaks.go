@@ -23,6 +23,16 @@ func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
 	if p.goal != Sampling || len(p.flatParameters()) > 0 {
 		search.Tolerance = 1e-14
 	}
+	if few := p.likelihood.Sample(); few != nil && p.Design.Mean.IsZero() && len(p.flatParameters()) == 0 && p.goal == Sampling {
+		// Most of the climb is made on a sample of the rows.
+		rough := *p
+		rough.likelihood = few
+		near := mode.Climb(ctx, rough.NewEvaluator(), search.Starts[0], 1).Point
+		heights := make([]float64, 2)
+		if p.NewEvaluator().LogDensities(slices.Concat(near, search.Starts[0]), heights); heights[0] > heights[1] {
+			search.Starts[0] = near
+		}
+	}
 	curved := !p.Design.Mean.IsZero()
 	switch {
 	case curved:

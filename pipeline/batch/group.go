@@ -75,7 +75,8 @@ func (b *Batch) recall(ctx context.Context, earlier *stored.Fit) (o outcome, err
 	if earlier.Plan != nil && earlier.Run.Fingerprint.Predict != b.Fingerprint.Predict {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == result.Predictions })
 		if o.run.SetPredictWarnings(nil); b.newRows != nil {
-			if o.source, err = job.SourceOf(ctx, earlier); err != nil {
+			o.source = new(predict.Source)
+			if *o.source, err = predict.FromStored(ctx, earlier); err != nil {
 				return o, err
 			}
 		}

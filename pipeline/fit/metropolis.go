@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -17,9 +18,6 @@ import (
 
 func (f *Fit) metropolis(ctx context.Context) error {
 	posterior := f.Model.Posterior(f.Beliefs, f.Defaults, model.Sampling)
-	if err := posterior.CheckPriors(); err != nil {
-		return err
-	}
 	target, peaks, err := f.peaks(ctx, posterior)
 	if err != nil {
 		return err
@@ -58,8 +56,20 @@ func (f *Fit) metropolis(ctx context.Context) error {
 	return nil
 }
 
+// Check makes the refusals that sampling would begin with, such as that of an improper posterior.
+func Check(ctx context.Context, p *prepare.Prepared) error {
+	if p.Spec.Fit.Method != "metropolis" {
+		return nil
+	}
+	_, _, err := (&Fit{Prepared: p}).peaks(ctx, p.Model.Posterior(p.Beliefs, p.Defaults, model.Sampling))
+	return cmp.Or(context.Cause(ctx), p.Refusal(err))
+}
+
 // peaks returns the density to sample with its modes, having checked that it is proper.
 func (f *Fit) peaks(ctx context.Context, posterior *model.Posterior) (mcmc.Target, []mode.Peak, error) {
+	if err := posterior.CheckPriors(); err != nil {
+		return nil, nil, err
+	}
 	if target, peaks := posterior.Unfunnelled(ctx); len(peaks) > 0 {
 		return target, peaks, posterior.CheckSpread(target, peaks[0])
 	}

@@ -11,7 +11,6 @@ import (
 	"metrofit/pipeline/effects"
 	"metrofit/pipeline/fit"
 	"metrofit/pipeline/loo"
-	"metrofit/pipeline/predict"
 	"metrofit/pipeline/prepare"
 	"metrofit/pipeline/stored"
 	"metrofit/spec"
@@ -37,12 +36,6 @@ func Check(s *spec.Spec) error {
 // CanPredictFrom reports whether an earlier fit's predictions still hold, or its draws can give new ones.
 func (j *Job) CanPredictFrom(earlier *stored.Fit) bool {
 	return j.Spec.Predict == nil || earlier.Run.Fingerprint.Predict == j.Fingerprint.Predict || j.Spec.Output.Draws.All && earlier.Has(result.Draws)
-}
-
-// SourceOf reads back what new predictions need of an earlier fit.
-func SourceOf(ctx context.Context, earlier *stored.Fit) (*predict.Source, error) {
-	lookup, err := earlier.Lookup(ctx)
-	return &predict.Source{Spec: earlier.Spec, Plan: earlier.Plan, Lookup: lookup, Group: earlier.Group()}, err
 }
 
 // Fit runs a prepared model. Draws that fail their checks are no error: the record says so.

@@ -110,3 +110,26 @@ func (l *Likelihood) Cost() float64 {
 	}
 	return total
 }
+
+// Sample returns the likelihood of a sixteenth of the rows, weighted to stand for all, or nil unless there are many.
+func (l *Likelihood) Sample() *Likelihood {
+	const run, share = 64, 16
+	parts, worthwhile := make([]Part, len(l.parts)), false
+	for i, p := range l.parts {
+		if parts[i] = p.Part; p.Rows < max(1<<16, 100*share*l.dim) {
+			continue
+		}
+		var rows []int32
+		for from := 0; from+run <= p.Rows; from += run * share {
+			for row := range run {
+				rows = append(rows, int32(from+row))
+			}
+		}
+		parts[i], worthwhile = p.Take(rows), true
+		parts[i].Density = sym.Scale(float64(p.Rows)/float64(len(rows)), p.Density)
+	}
+	if !worthwhile {
+		return nil
+	}
+	return New(l.dim, parts...)
+}
