@@ -1,7 +1,14 @@
 #!/usr/bin/env bash
-# Runs the tests that need outside programs. Arguments replace ./... in the call of go test.
+# Runs the tests that need outside programs, and installs those first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
 need_debian jags
-go test -tags integration -p 1 -timeout 40m "${@:-./...}"
+need_debian curl
+need python r
+
+# One package at a time, since some of these tests watch the clock.
+served=metrofit/internal/integration
+go list -tags integration ./... | grep -vx $served | xargs go test -tags integration -p 1 -timeout 40m
+
+PATH=$tools/python/bin:$PATH:$tools/r/bin bash scripts/services.sh go test -tags integration -count 1 -timeout 40m -v $served

@@ -5,11 +5,16 @@ cd "$(dirname "$0")/.."
 source scripts/tools.sh
 need lint airflow python
 
+generator=internal/vec/generate
 retry go mod download
-retry go -C internal/vec/generate mod download
+retry go -C $generator mod download
 
 echo "gofmt"
-gofmt -d . | (! grep '')
+unformatted=$(gofmt -d .) || true
+if [[ -n $unformatted ]]; then
+	echo "$unformatted"
+	exit 1
+fi
 
 echo "generated code"
 generated() { git ls-files -z internal/vec | xargs -0 sha256sum; }
@@ -17,15 +22,23 @@ before=$(generated)
 go generate ./...
 diff <(echo "$before") <(generated)
 
-check_go() {
-	echo "go vet and golangci-lint: ${GOOS:-this system}, $PWD, tags $1"
-	go vet -tags "$1" ./...
-	"$tools/lint/bin/golangci-lint" run --build-tags "$1" ./...
-}
-check_go integration,cmdstan
-(cd internal/vec && check_go purego)
-(cd internal/vec/generate && check_go "")
+# check_go takes a folder, build tags and packages.
+check_go() (
+	echo "go vet and golangci-lint: $(go env GOOS) $*"
+	cd "$1"
+	go vet -tags "$2" "${@:3}"
+	"$tools/lint/bin/golangci-lint" run --build-tags "$2" "${@:3}"
+)
+check_go . integration,cmdstan ./...
+check_go . purego ./internal/vec
+check_go $generator "" ./...
+for system in darwin windows; do
+	# With the flags of a release, so that both use the same compiled packages.
+	GOOS=$system CGO_ENABLED=0 GOFLAGS="$(go env GOFLAGS) -trimpath" check_go . integration ./output ./cmd/metrofit
+done
 
 echo "ruff and mypy"
-"$tools/lint/bin/ruff" check --no-cache .
-"$tools/lint/bin/ruff" format --no-cache --check .
+git ls-files -z '*.py' | xargs -0 "$tools/lint/bin/ruff" check --no-cache
+git ls-files -z '*.py' | xargs -0 "$tools/lint/bin/ruff" format --no-cache --diff
+"$tools/airflow/bin/mypy" --cache-dir "$tools/airflow/mypy" configs/airflow
+git ls-files -z '*.py' ':!configs/airflow' | xargs -0 "$tools/python/bin/mypy" --cache-dir "$tools/python/mypy"

@@ -7,7 +7,7 @@ declare -A packages=(
 	[lint]="golangci-lint=2.12.2 ruff=0.16"
 	[airflow]="python=3.13 apache-airflow=3.1.8 sqlalchemy<2.1 psycopg2 asyncpg mypy"
 	[servers]="seaweedfs postgresql"
-	[python]="python=3.13 pandas pyarrow polars arviz python-duckdb mypy"
+	[python]="python=3.13 pandas=3 pyarrow polars=1 arviz=1 duckdb-cli=1 mypy=1.20"
 	[r]="r-base=4.5 r-arrow r-posterior r-dplyr"
 )
 
