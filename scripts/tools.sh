@@ -4,11 +4,11 @@
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/metrofit-ci
 
 declare -A packages=(
-	[lint]="golangci-lint=2.12.2 ruff=0.16"
-	[airflow]="python=3.13 apache-airflow=3.1.8 sqlalchemy<2.1 psycopg2 asyncpg mypy"
-	[servers]="seaweedfs postgresql"
-	[python]="python=3.13 pandas=3 pyarrow polars=1 arviz=1 duckdb-cli=1 mypy=1.20"
-	[r]="r-base=4.5 r-arrow r-posterior r-dplyr"
+	[lint]="golangci-lint=2.12.2 ruff=0.16.9"
+	[airflow]="python=3.13 apache-airflow=3.1.8 sqlalchemy<2.1 psycopg2 asyncpg mypy=1.20"
+	[servers]="seaweedfs=4.18 postgresql=18"
+	[python]="python=3.13 pandas=3 pyarrow=25 polars=1 arviz=1.3 duckdb-cli=1 mypy=1.20"
+	[r]="r-base=4.5 r-arrow=25 r-posterior=1.6 r-dplyr"
 )
 
 # retry gives a download three tries.

@@ -88,7 +88,7 @@ class Fit(Metrofit):
         self.arguments = arguments
 
     def execute(self, context: Context) -> None:
-        self.call([*self.arguments, "--json", "--log", "text"])
+        self.call([*self.arguments, "--json"])
 
 
 class Check(Metrofit):

@@ -18,10 +18,11 @@ import (
 // awkwardName would not survive a shell or a template.
 const awkwardName = `it's $HOME; {{ 6 + 1 }} "birds".yaml`
 
-// standIn is the metrofit of Airflow's tasks. It notes who runs shard 2, and makes the first tries of shards 3 and 4 fail.
+// standIn is the metrofit of Airflow's tasks. It notes who runs shard 2, and makes the first tries of the others fail.
 const standIn = `#!/bin/sh
 cd '%s'
 case "$*" in
+*'--shard 1/4'*) [ -e shard1 ] || { touch shard1; kill -KILL $$; } ;;
 *'--shard 2/4'*) echo $$ $PPID >shard2; export AWS_ENDPOINT_URL=%s ;;
 *'--shard 3/4'*) [ -e shard3 ] || { touch shard3; exit 1; } ;;
 *'--shard 4/4'*) [ -e shard4 ] || { touch shard4; exit 75; } ;;
@@ -77,7 +78,7 @@ func TestDAGSurvivesAKilledTask(t *testing.T) {
 	resume()
 
 	logs := run.expect("success", map[string]string{
-		"plan": "success 1", "fit[0]": "success 1", "fit[1]": "success 2", "fit[2]": "success 2", "fit[3]": "success 2", "check": "success 1",
+		"plan": "success 1", "fit[0]": "success 2", "fit[1]": "success 2", "fit[2]": "success 2", "fit[3]": "success 2", "check": "success 1",
 	})
 	sampled := 0
 	for _, match := range regexp.MustCompile(`sampled\\":(\d+)`).FindAllStringSubmatch(logs, -1) {
