@@ -92,6 +92,21 @@ var twoPeaks = toy{[][]float64{{-30, 0}, {9, 0}}, func(x []float64) float64 {
 	u[0], u[1] = 0.15*narrow.CDF(x[0])+0.85*broad.CDF(x[0]), distuv.UnitNormal.CDF(x[1])
 }}
 
+// spike has a narrow mode within a standard deviation of a broad one.
+var spike = toy{[][]float64{{9, 0}, {11.5, 0}, {9.5, 0}, {11.501, 0}}, func(x []float64) float64 {
+	return math.Log(0.3*needle.Prob(x[0])+0.7*broad.Prob(x[0])) - x[1]*x[1]/2
+}, func(x, u []float64) {
+	u[0], u[1] = 0.3*needle.CDF(x[0])+0.7*broad.CDF(x[0]), distuv.UnitNormal.CDF(x[1])
+}}
+
+var needle = distuv.Normal{Mu: 11.5, Sigma: 0.01}
+
+func TestANarrowModeBesideABroadOneIsKept(t *testing.T) {
+	if peaks := mode.Find(t.Context(), spike, mode.Search{Starts: spike.starts, Tolerance: 1e-8}); len(peaks) != 2 {
+		t.Errorf("found %d modes, want 2", len(peaks))
+	}
+}
+
 func newSampler(ctx context.Context, target toy) *mcmc.Sampler {
 	var modes []mcmc.Mode
 	for _, peak := range mode.Find(ctx, target, mode.Search{Starts: target.starts, Tolerance: 1e-8}) {
@@ -119,7 +134,7 @@ func TestEachKindOfMoveKeepsTheTarget(t *testing.T) {
 		moves  []mcmc.Move
 	}{
 		"skewed": {skewed(3, 1.5), every}, "banana": {banana, every},
-		"wide": {skewed(20, 6), []mcmc.Move{all, mcmc.Hamiltonian}}, "two peaks": {twoPeaks, every[:2]},
+		"wide": {skewed(20, 6), []mcmc.Move{all, mcmc.Hamiltonian}}, "two peaks": {twoPeaks, every[:2]}, "spike": {spike, every[:1]},
 	} {
 		for _, move := range c.moves {
 			s := newSampler(t.Context(), c.target)

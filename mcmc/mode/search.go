@@ -99,14 +99,14 @@ func (f *finder) add(peak Peak) bool {
 	if math.IsInf(peak.LogDensity, -1) {
 		return false
 	}
-	if i := slices.IndexFunc(f.peaks, func(known Peak) bool { return distance(known, peak.Point) < 1 }); i >= 0 {
-		if i == 0 {
-			f.hits++
+	if i := slices.IndexFunc(f.peaks, func(known Peak) bool { return near(known, peak) || f.sameHill(known, peak) }); i >= 0 {
+		if peak.LogDensity < f.peaks[i].LogDensity+0.01 {
+			if i == 0 && near(f.peaks[0], peak) {
+				f.hits++
+			}
+			return false
 		}
-		if peak.LogDensity > f.peaks[i].LogDensity+1e-3 {
-			f.peaks[i] = peak
-		}
-		return false
+		f.peaks = slices.Delete(f.peaks, i, i+1)
 	}
 	if len(f.peaks) == 0 || weight(peak, f.peaks[0]) > 0 {
 		f.hits = 1
@@ -120,6 +120,22 @@ func (f *finder) add(peak Peak) bool {
 	slices.SortStableFunc(f.peaks[1:], func(a, b Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
 	return true
 }
+
+// sameHill reports whether no valley lies between two peaks. Climbs stop at different places on a ridge or along a wall.
+func (f *finder) sameHill(a, b Peak) bool {
+	shares := []float64{0.02, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.98}
+	dim, heights := len(a.Point), make([]float64, len(shares))
+	points := make([]float64, dim*len(shares))
+	for i, share := range shares {
+		dense.AddScaled(points[i*dim:][:dim], a.Point, 1-share)
+		dense.AddScaled(points[i*dim:][:dim], b.Point, share)
+	}
+	f.e.LogDensities(points, heights)
+	return slices.Min(heights) > min(a.LogDensity, b.LogDensity)-0.01
+}
+
+// near asks both peaks, since a narrow one may stand within a standard deviation of a broad one.
+func near(a, b Peak) bool { return distance(a, b.Point) < 1 && distance(b, a.Point) < 1 }
 
 // distance is the squared number of a peak's standard deviations from it to a point.
 func distance(from Peak, point []float64) float64 {

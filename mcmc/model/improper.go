@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"metrofit/internal/dense"
-	"metrofit/mcmc"
 	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model/family"
 )
@@ -142,41 +141,6 @@ func (p *Posterior) collinear(c int, index []int, gram dense.Matrix, factor dens
 	return involved
 }
 
-// CheckSpread finds a spread that has collapsed at the mode, or is so small that rounding error
-// would steer the chains. The target is p, in any coordinates.
-func (p *Posterior) CheckSpread(target mcmc.Target, peak mode.Peak) error {
-	e, values := target.NewEvaluator(), make([]float64, p.Fixed)
-	e.Constrain(peak.Point, values)
-	for k, parameter := range p.Parameters[:p.Fixed] {
-		if parameter.Role != Extra || p.Beliefs[k].Constant() || p.extra(k).NeedsProperPrior || p.extra(k).Kind == family.Probability {
-			continue
-		}
-		if p.collapsed(k, values[k]) || roundingNoise(e, peak) > 0.1 {
-			return p.improper([]int{k}, "check that the response is not constant or derived from the predictors, or fix the parameter with constant(...)",
-				"the model fits the data perfectly, or to within rounding error, so %s has no proper estimate")
-		}
-	}
-	return nil
-}
-
-// roundingNoise is the largest second difference of the log density over steps too short for any real one.
-func roundingNoise(e mcmc.Evaluator, peak mode.Peak) (noise float64) {
-	const count = 6
-	dim := len(peak.Point)
-	factor, _ := peak.Curvature.FactorDamped(0)
-	step := slices.Repeat([]float64{0.03 / math.Sqrt(float64(dim))}, dim)
-	factor.Back(step)
-	points, heights := slices.Repeat(peak.Point, count), make([]float64, count)
-	for i := range heights {
-		dense.AddScaled(points[i*dim:][:dim], step, float64(i))
-	}
-	e.LogDensities(points, heights)
-	for i := 2; i < count && peak.Regular && dense.Finite(heights...); i++ {
-		noise = max(noise, math.Abs(heights[i]-2*heights[i-1]+heights[i-2]))
-	}
-	return noise
-}
-
 // CheckPeak is CheckSpread, and also finds a direction in which the density never falls.
 func (p *Posterior) CheckPeak(peak mode.Peak) error {
 	if err := p.CheckSpread(p, peak); err != nil {
@@ -202,17 +166,6 @@ func (p *Posterior) CheckPeak(peak mode.Peak) error {
 		}
 	}
 	return nil
-}
-
-func (p *Posterior) collapsed(k int, value float64) bool {
-	switch extra := p.extra(k); {
-	case extra.Kind == family.Spread && p.Family.LogScale:
-		return value < 1e-13
-	case extra.Kind == family.Spread:
-		return value < 1e-13*firstPositive(momentsOf(p.Design.Response, nil).rms, 1)
-	default:
-		return value > family.MostPrecision/10
-	}
 }
 
 // escapes returns the flat parameters that move along a direction, if the density levels off that way.

@@ -40,15 +40,19 @@ func (f *Fit) metropolis(ctx context.Context) error {
 		engine = mcmc.NewSampler(target, modes, settings.Chains, f.Seed)
 	}
 	var worst fault
+	var collapse error
 	draws, report, err := mcmc.Run(ctx, engine, mcmc.Settings{
 		Chains: settings.Chains, Draws: settings.Draws, MinESS: float64(settings.MinESS), Progress: f.progress,
 		Judge: func(draws [][]float64) mcmc.Verdict {
+			if collapse = posterior.CheckDraws(draws); collapse != nil {
+				return mcmc.Verdict{Shortfall: math.Inf(1)}
+			}
 			f.Draws = draws
 			worst = f.judge(f.summarize())
 			return mcmc.Verdict{Passed: worst.cause == "", Shortfall: worst.shortfall}
 		},
 	})
-	if err != nil {
+	if err = cmp.Or(err, collapse); err != nil {
 		return err
 	}
 	f.Draws, f.Sampler = draws, f.describe(report)

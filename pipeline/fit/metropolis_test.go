@@ -178,6 +178,8 @@ func TestAwkwardModelsAreFittedOrRefusedWithTheCause(t *testing.T) {
 		{"huge level", "y,x\n1000000001.2,1\n1000000002.9,2\n1000000002.2,3\n1000000005.1,4\n", "formula: y ~ x", ""},
 		{"odd names", "数,depth (m),a[1]\n1.2,1,3\n2.9,2,1\n2.2,3,4\n5.1,4,1\n", "formula: \"数 ~ `depth (m)` + `a[1]`\"", ""},
 		{"colliding names", "y,a,ab\n1,a,1\n2,b,3\n4,b,2\n3,a,7\n", "formula: y ~ a + ab", "ab"},
+		{"a perfect fit with groups", "y,g\n1,a\n1,a\n1,a\n4,b\n4,b\n4,b\n2,c\n2,c\n2,c\n", "formula: y ~ 1 + (1 | g)", "fits the data perfectly"},
+		{"a mean with jumps", plain, `response: y, mean: floor(3 * a * x) / 3, priors: {a: "normal(1, 0.5)"}`, ""},
 		{"one group", plain, "formula: y ~ x + (1 | one)", ""},
 		{"a group for each row", plain, "formula: y ~ 1 + (1 | x)", ""},
 		{"fractions as bernoulli", "y\n0.2\n0.7\n", "formula: y ~ 1, family: bernoulli", "such as beta"},

@@ -1,0 +1,74 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"metrofit/internal/dense"
+	"metrofit/mcmc"
+	"metrofit/mcmc/mode"
+	"metrofit/mcmc/model/family"
+)
+
+// Below the first relative spread of the responses about their means, all that is left is rounding
+// error. Below the second, that error may be enough to steer a chain.
+const collapsedSpread, doubtfulSpread = 1e-13, 1e-7
+
+// CheckSpread finds a spread that has collapsed at the mode. The target is p, in any coordinates.
+func (p *Posterior) CheckSpread(target mcmc.Target, peak mode.Peak) error {
+	e, values := target.NewEvaluator(), make([]float64, p.Fixed)
+	e.Constrain(peak.Point, values)
+	return p.checkSpread(func(k int) float64 { return values[k] }, func() bool { return roundingNoise(e, peak) > 0.1 })
+}
+
+// CheckDraws finds a spread that has collapsed in the draws, as it does when varying effects complete a perfect fit.
+func (p *Posterior) CheckDraws(draws [][]float64) error {
+	if len(p.Factors) == 0 {
+		return nil
+	}
+	return p.checkSpread(func(k int) float64 { return draws[k][len(draws[k])-1] }, func() bool { return false })
+}
+
+func (p *Posterior) checkSpread(value func(parameter int) float64, noisy func() bool) error {
+	for k, parameter := range p.Parameters[:p.Fixed] {
+		if parameter.Role != Extra || p.Beliefs[k].Constant() {
+			continue
+		}
+		if spread := p.relativeSpread(p.extra(k), value(k)); spread < collapsedSpread || spread < doubtfulSpread && noisy() {
+			return p.improper([]int{k}, "check that the response is not constant or derived from the predictors, or fix the parameter with constant(...)",
+				"the model fits the data perfectly, or to within rounding error, so %s has no proper estimate")
+		}
+	}
+	return nil
+}
+
+// relativeSpread is on the scale of rounding error, which for a precision grows with the parameter itself.
+func (p *Posterior) relativeSpread(extra family.Extra, value float64) float64 {
+	switch {
+	case extra.Kind == family.Spread && p.Family.LogScale:
+		return value
+	case extra.Kind == family.Spread:
+		return value / firstPositive(momentsOf(p.Design.Response, nil).rms, 1)
+	case extra.Kind == family.Precision && !extra.NeedsProperPrior:
+		return collapsedSpread * (family.MostPrecision / 10) / value
+	}
+	return math.Inf(1)
+}
+
+// roundingNoise is the largest second difference of the log density over steps too short for any real one.
+func roundingNoise(e mcmc.Evaluator, peak mode.Peak) (noise float64) {
+	const count = 6
+	dim := len(peak.Point)
+	factor, _ := peak.Curvature.FactorDamped(0)
+	step := slices.Repeat([]float64{0.03 / math.Sqrt(float64(dim))}, dim)
+	factor.Back(step)
+	points, heights := slices.Repeat(peak.Point, count), make([]float64, count)
+	for i := range heights {
+		dense.AddScaled(points[i*dim:][:dim], step, float64(i))
+	}
+	e.LogDensities(points, heights)
+	for i := 2; i < count && peak.Regular && dense.Finite(heights...); i++ {
+		noise = max(noise, math.Abs(heights[i]-2*heights[i-1]+heights[i-2]))
+	}
+	return noise
+}
