@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -16,19 +17,20 @@ import (
 
 func main() {
 	replications := flag.Int("replications", 1000, "simulated data sets for each scenario")
+	rare := flag.Int("rare", 0, "simulated data sets for each scenario with a link other than the default (0: as many as the others)")
 	only := flag.String("only", "", "a regular expression that picks scenarios, such as poisson/log/12/raw")
 	seed := flag.Uint64("seed", 1, "fixes the random numbers")
 	verbose := flag.Bool("v", false, "print each scenario, with the reasons of its failed fits, to standard error")
 	flag.Parse()
 	// Fits are small and short-lived, so the collector would otherwise run all the time.
 	debug.SetGCPercent(2000)
-	if err := run(*only, *replications, *seed, *verbose); err != nil {
+	if err := run(*only, *replications, cmp.Or(*rare, *replications), *seed, *verbose); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(only string, replications int, seed uint64, verbose bool) error {
+func run(only string, replications, rare int, seed uint64, verbose bool) error {
 	pattern, err := regexp.Compile(only)
 	if err != nil {
 		return err
@@ -38,8 +40,11 @@ func run(only string, replications int, seed uint64, verbose bool) error {
 		if !pattern.MatchString(s.String()) {
 			continue
 		}
-		started := time.Now()
-		r, err := calibration.Run(context.Background(), s, replications, seed)
+		started, count := time.Now(), replications
+		if s.Rare {
+			count = rare
+		}
+		r, err := calibration.Run(context.Background(), s, count, seed)
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,8 @@ type Scenario struct {
 	Model        string
 	Rows         int
 	Standardized bool
+	// Rare marks a link other than the family's default.
+	Rare bool
 	// yaml is the body of the spec's model key.
 	yaml string
 }
@@ -37,11 +39,11 @@ var Sizes = []int{12, 120}
 
 // Scenarios lists every family and link, varying effects, and nonlinear means.
 func Scenarios() (all []Scenario) {
-	add := func(name string, linear bool, format string, args ...any) {
+	add := func(name string, linear, rare bool, format string, args ...any) {
 		for _, rows := range Sizes {
-			all = append(all, Scenario{name, rows, false, fmt.Sprintf(format, args...)})
+			all = append(all, Scenario{name, rows, false, rare, fmt.Sprintf(format, args...)})
 			if linear {
-				all = append(all, Scenario{name, rows, true, fmt.Sprintf(format, args...)})
+				all = append(all, Scenario{name, rows, true, rare, fmt.Sprintf(format, args...)})
 			}
 		}
 	}
@@ -52,16 +54,16 @@ func Scenarios() (all []Scenario) {
 			trials = ", trials: trials"
 		}
 		for _, link := range f.Links {
-			add(name+"/"+link, true, "family: %s, link: %s, formula: y ~ x * z%s", name, link, trials)
+			add(name+"/"+link, true, link != f.Links[0], "family: %s, link: %s, formula: y ~ x * z%s", name, link, trials)
 		}
 	}
-	add("varying/slopes", true, "family: gaussian, formula: y ~ x + (1 + x | site)")
-	add("varying/nested", true, "family: gaussian, formula: y ~ x + (1 | site/plot)")
-	add("varying/bernoulli", true, "family: bernoulli, formula: y ~ x + (1 | site)")
-	add("varying/crossed", true, "family: poisson, formula: y ~ x + (1 | site) + (1 | plot)")
+	add("varying/slopes", true, false, "family: gaussian, formula: y ~ x + (1 + x | site)")
+	add("varying/nested", true, false, "family: gaussian, formula: y ~ x + (1 | site/plot)")
+	add("varying/bernoulli", true, false, "family: bernoulli, formula: y ~ x + (1 | site)")
+	add("varying/crossed", true, false, "family: poisson, formula: y ~ x + (1 | site) + (1 | plot)")
 	const curve = `family: %s, response: y, mean: "top * x / (half + x)", priors: {top: "lognormal(2, 0.5)", half: "lognormal(1, 1)"%s}`
-	add("nonlinear/gaussian", false, curve, "gaussian", `, sigma: "exponential(1)"`)
-	add("nonlinear/poisson", false, curve, "poisson", "")
+	add("nonlinear/gaussian", false, false, curve, "gaussian", `, sigma: "exponential(1)"`)
+	add("nonlinear/poisson", false, false, curve, "poisson", "")
 	return all
 }
 
