@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"metrofit/internal/huge"
 	"metrofit/internal/work"
 )
 
@@ -71,7 +72,7 @@ func Run(ctx context.Context, engine Engine, s Settings) ([][]float64, Report, e
 	r := run{Settings: s, engine: engine, report: Report{ParetoK: math.NaN()}}
 	total := s.Chains * s.Draws
 	r.draws = make([][]float64, engine.Size())
-	memory := make([]float64, len(r.draws)*total)
+	memory := huge.Make[float64](len(r.draws)*total, len(r.draws)*total)
 	for i := range r.draws {
 		r.draws[i] = memory[i*total : (i+1)*total : (i+1)*total]
 	}

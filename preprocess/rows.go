@@ -6,6 +6,7 @@ import (
 
 	"metrofit/internal/problem"
 	"metrofit/internal/table"
+	"metrofit/internal/vec"
 )
 
 // fate is what becomes of a row.
@@ -134,7 +135,7 @@ func (f *frame) handleMissing() {
 // lacking lists the kept rows for which a leaf is missing and not estimated.
 func (f *frame) lacking(u use) (rows []int32) {
 	column := f.columns[u.column]
-	if u.shift == 0 && !slices.ContainsFunc(column.Numbers, math.IsNaN) && !slices.Contains(column.Codes, -1) {
+	if u.shift == 0 && !vec.HasNaN(column.Numbers) && !slices.Contains(column.Codes, -1) {
 		return nil
 	}
 	ofResponse := u.column == f.program.responseName || u.shift == 0 && u.role&^(forResponse|forCensoring|forStatistic) == 0

@@ -7,51 +7,32 @@ import (
 	"strings"
 
 	"metrofit/internal/expr"
+	"metrofit/internal/vec"
 )
 
 // summarize describes the values that are not missing. Frequencies may be nil.
 func summarize(values, frequencies []float64) Summary {
-	s := Summary{Min: math.Inf(1), Max: math.Inf(-1)}
-	first := slices.IndexFunc(values, func(x float64) bool { return !math.IsNaN(x) })
-	if first < 0 {
+	var s Summary
+	if s.Min, s.Max = vec.Extremes(values); s.Min > s.Max {
 		return Summary{}
 	}
-	for _, x := range values {
-		if x < s.Min {
-			s.Min = x
+	count, mean, deviation := vec.Moments(values, frequencies)
+	if math.IsNaN(mean) {
+		var present, weights []float64
+		for i, x := range values {
+			if math.IsNaN(x) {
+				continue
+			}
+			if present = append(present, x); frequencies != nil {
+				weights = append(weights, frequencies[i])
+			}
 		}
-		if x > s.Max {
-			s.Max = x
-		}
+		count, mean, deviation = vec.Moments(present, weights)
 	}
-	if s.Min == s.Max {
-		s.Mean = s.Min
-		return s
-	}
-	// Working in units of the range keeps the squares of huge and tiny values finite.
-	unit := math.Ldexp(1, min(max(math.Ilogb(s.Max-s.Min), -1000), 1000))
-	total, sum, _ := moments(values, frequencies, values[first], 1/unit)
-	s.Mean = values[first] + unit*sum/total
-	if _, _, squares := moments(values, frequencies, s.Mean, 1/unit); total > 1 {
-		s.SD = unit * math.Sqrt(squares/(total-1))
+	if s.Mean = mean; count > 1 {
+		s.SD = deviation * math.Sqrt(count/(count-1))
 	}
 	return s
-}
-
-func moments(values, frequencies []float64, origin, scale float64) (total, sum, squares float64) {
-	for i, x := range values {
-		if math.IsNaN(x) {
-			continue
-		}
-		weight, distance := 1.0, (x-origin)*scale
-		if frequencies != nil {
-			weight = frequencies[i]
-		}
-		total += weight
-		sum += weight * distance
-		squares += weight * distance * distance
-	}
-	return total, sum, squares
 }
 
 // asFrequencies returns weights for statistics. Those that average below one cannot be counts

@@ -3,6 +3,7 @@ package symbolic
 import (
 	"slices"
 
+	"metrofit/internal/huge"
 	"metrofit/internal/vec"
 	"metrofit/internal/work"
 )
@@ -106,7 +107,7 @@ func Evaluate(n Node, data [][]float64, rows int) []float64 {
 	const share = 64 * Tile
 	program := newCompiler(&Dataset{Columns: data, Rows: rows}, false).compile([]Node{n}, nil)
 	registers := program.NewRegisters()
-	values := make([]float64, rows)
+	values := huge.Make[float64](rows, rows)
 	work.Each((rows+share-1)/share, func(job int) {
 		machine := program.NewMachine(rows)
 		for from := job * share; from < min((job+1)*share, rows); from += Tile {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 
+	"metrofit/internal/huge"
 	"metrofit/internal/table/cell"
 )
 
@@ -55,7 +56,7 @@ func resized[T any](values []T, length, capacity int) []T {
 	if length <= cap(values) {
 		return values[:length]
 	}
-	moved := make([]T, length, max(length, capacity, cap(values)*5/4))
+	moved := huge.Make[T](length, max(length, capacity, cap(values)*5/4))
 	copy(moved, values)
 	return moved
 }

@@ -11,6 +11,7 @@ import (
 
 	"metrofit/internal/problem"
 	"metrofit/internal/table/cell"
+	"metrofit/internal/vec"
 )
 
 // mostStrays is how many odd values of one column are reported.
@@ -134,7 +135,8 @@ func (j *judge) checkNumbers() {
 			}
 		}
 	}
-	if row := slices.IndexFunc(numbers, func(value float64) bool { return math.Abs(value) > math.MaxFloat64 }); row >= 0 {
+	if low, high := vec.Extremes(numbers); low < -math.MaxFloat64 || high > math.MaxFloat64 {
+		row := slices.IndexFunc(numbers, func(value float64) bool { return math.IsInf(value, 0) })
 		j.problems = append(j.problems, problem.At(j.loader.table.Place(row), "column %q has an infinite value", j.Name).
 			Fix("correct it, or list Inf and -Inf under data.na"))
 	}

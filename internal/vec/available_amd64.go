@@ -22,7 +22,7 @@ var avx2 = kernels{
 	affine: affineAVX2, addScaled: addScaledAVX2,
 	sqrt: sqrtAVX2, exp: expAVX2, log: logAVX2, softplus: softplusAVX2,
 	logistic: logisticAVX2, lgamma: lgammaAVX2, digamma: digammaAVX2, logPhi: logPhiAVX2,
-	dot: dotAVX2, sum: sumAVX2, softplusParts: softplusPartsAVX2,
+	dot: dotAVX2, sum: sumAVX2, extremes: extremesAVX2, softplusParts: softplusPartsAVX2,
 	combineOne: combineOneAVX2, combineBlock: combineBlockAVX2,
 	innerOne: innerOneAVX2, innerBlock: innerBlockAVX2,
 }
@@ -33,7 +33,7 @@ var avx512 = kernels{
 	affine: affineAVX512, addScaled: addScaledAVX512,
 	sqrt: sqrtAVX512, exp: expAVX512, log: logAVX512, softplus: softplusAVX512,
 	logistic: logisticAVX512, lgamma: lgammaAVX512, digamma: digammaAVX512, logPhi: logPhiAVX512,
-	dot: dotAVX512, sum: sumAVX512, softplusParts: softplusPartsAVX512,
+	dot: dotAVX512, sum: sumAVX512, extremes: extremesAVX512, softplusParts: softplusPartsAVX512,
 	combineOne: combineOneAVX512, combineBlock: combineBlockAVX512,
 	innerOne: innerOneAVX512, innerBlock: innerBlockAVX512,
 }

@@ -38,6 +38,8 @@ func sumAVX2(x []float64) float64
 
 func dotAVX2(a []float64, b []float64) float64
 
+func extremesAVX2(x []float64) (float64, float64)
+
 func softplusPartsAVX2(x []float64) (float64, float64)
 
 func combineOneAVX2(out []float64, outStride int, columns [][]float64, from int, rows int, weights []float64, weightStride int)
@@ -81,6 +83,8 @@ func logPhiAVX512(dst []float64, x []float64) int
 func sumAVX512(x []float64) float64
 
 func dotAVX512(a []float64, b []float64) float64
+
+func extremesAVX512(x []float64) (float64, float64)
 
 func softplusPartsAVX512(x []float64) (float64, float64)
 

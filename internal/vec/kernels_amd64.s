@@ -2639,6 +2639,84 @@ done:
 	VZEROUPPER
 	RET
 
+// func extremesAVX2(x []float64) (float64, float64)
+// Requires: AVX
+TEXT ·extremesAVX2(SB), NOSPLIT, $0-40
+	LEAQ    constants<>+0(SB), AX
+	MOVQ    x_base+0(FP), DX
+	VMOVUPD 6464(AX), Y0
+	VMOVUPD 6464(AX), Y1
+	VMOVUPD 6464(AX), Y2
+	VMOVUPD 6464(AX), Y3
+	VMOVUPD 6528(AX), Y4
+	VMOVUPD 6528(AX), Y5
+	VMOVUPD 6528(AX), Y6
+	VMOVUPD 6528(AX), Y7
+	MOVQ    x_len+8(FP), BX
+	XORQ    CX, CX
+
+by4:
+	LEAQ    16(CX), SI
+	CMPQ    SI, BX
+	JG      after4
+	VMOVUPD (DX)(CX*8), Y8
+	VMOVUPD 32(DX)(CX*8), Y9
+	VMOVUPD 64(DX)(CX*8), Y10
+	VMOVUPD 96(DX)(CX*8), Y11
+	VMINPD  Y0, Y8, Y0
+	VMINPD  Y1, Y9, Y1
+	VMINPD  Y2, Y10, Y2
+	VMINPD  Y3, Y11, Y3
+	VMAXPD  Y4, Y8, Y4
+	VMAXPD  Y5, Y9, Y5
+	VMAXPD  Y6, Y10, Y6
+	VMAXPD  Y7, Y11, Y7
+	ADDQ    $0x00000010, CX
+	JMP     by4
+
+after4:
+by1:
+	LEAQ    4(CX), SI
+	CMPQ    SI, BX
+	JG      after1
+	VMOVUPD (DX)(CX*8), Y8
+	VMINPD  Y0, Y8, Y0
+	VMAXPD  Y4, Y8, Y4
+	ADDQ    $0x00000004, CX
+	JMP     by1
+
+after1:
+	MOVQ       CX, SI
+	SUBQ       BX, SI
+	JZ         done
+	VMOVUPD    32(AX)(SI*8), Y8
+	VMASKMOVPD (DX)(CX*8), Y8, Y9
+	VMOVUPD    6592(AX), Y10
+	VBLENDVPD  Y8, Y9, Y10, Y8
+	VMINPD     Y0, Y8, Y0
+	VMAXPD     Y4, Y8, Y4
+	MOVQ       BX, CX
+
+done:
+	VMINPD       Y1, Y0, Y0
+	VMINPD       Y2, Y0, Y0
+	VMINPD       Y3, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINPD       X1, X0, X0
+	VMOVSD       X0, ret+24(FP)
+	VMAXPD       Y5, Y4, Y4
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y7, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VMAXPD       X0, X4, X4
+	VUNPCKHPD    X4, X4, X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       X4, ret1+32(FP)
+	VZEROUPPER
+	RET
+
 // func softplusPartsAVX2(x []float64) (float64, float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·softplusPartsAVX2(SB), NOSPLIT, $0-40
@@ -2852,7 +2930,7 @@ done:
 	RET
 
 // func combineOneAVX2(out []float64, outStride int, columns [][]float64, from int, rows int, weights []float64, weightStride int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·combineOneAVX2(SB), NOSPLIT, $0-104
 	LEAQ constants<>+0(SB), AX
 	MOVQ from+56(FP), DX
@@ -2893,6 +2971,10 @@ column8_false:
 	VMOVUPD      160(R11)(CX*8), Y13
 	VMOVUPD      192(R11)(CX*8), Y14
 	VMOVUPD      224(R11)(CX*8), Y15
+	PREFETCHT1   2048(R11)(CX*8)
+	PREFETCHT1   2112(R11)(CX*8)
+	PREFETCHT1   2176(R11)(CX*8)
+	PREFETCHT1   2240(R11)(CX*8)
 	VBROADCASTSD (R9), Y16
 	VFMADD231PD  Y16, Y8, Y0
 	VFMADD231PD  Y16, Y9, Y1
@@ -6861,6 +6943,93 @@ done:
 	VZEROUPPER
 	RET
 
+// func extremesAVX512(x []float64) (float64, float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·extremesAVX512(SB), NOSPLIT, $0-40
+	LEAQ    constants<>+0(SB), AX
+	MOVQ    x_base+0(FP), DX
+	VMOVUPD 6464(AX), Z0
+	VMOVUPD 6464(AX), Z1
+	VMOVUPD 6464(AX), Z2
+	VMOVUPD 6464(AX), Z3
+	VMOVUPD 6528(AX), Z4
+	VMOVUPD 6528(AX), Z5
+	VMOVUPD 6528(AX), Z6
+	VMOVUPD 6528(AX), Z7
+	MOVQ    x_len+8(FP), BX
+	XORQ    CX, CX
+
+by4:
+	LEAQ    32(CX), SI
+	CMPQ    SI, BX
+	JG      after4
+	VMOVUPD (DX)(CX*8), Z8
+	VMOVUPD 64(DX)(CX*8), Z9
+	VMOVUPD 128(DX)(CX*8), Z10
+	VMOVUPD 192(DX)(CX*8), Z11
+	VMINPD  Z0, Z8, Z0
+	VMINPD  Z1, Z9, Z1
+	VMINPD  Z2, Z10, Z2
+	VMINPD  Z3, Z11, Z3
+	VMAXPD  Z4, Z8, Z4
+	VMAXPD  Z5, Z9, Z5
+	VMAXPD  Z6, Z10, Z6
+	VMAXPD  Z7, Z11, Z7
+	ADDQ    $0x00000020, CX
+	JMP     by4
+
+after4:
+by1:
+	LEAQ    8(CX), SI
+	CMPQ    SI, BX
+	JG      after1
+	VMOVUPD (DX)(CX*8), Z8
+	VMINPD  Z0, Z8, Z0
+	VMAXPD  Z4, Z8, Z4
+	ADDQ    $0x00000008, CX
+	JMP     by1
+
+after1:
+	MOVQ      CX, SI
+	SUBQ      BX, SI
+	JZ        done
+	NEGQ      SI
+	XORQ      DI, DI
+	BTSQ      SI, DI
+	DECQ      DI
+	KMOVB     DI, K1
+	VMOVUPD.Z (DX)(CX*8), K1, Z8
+	VMOVUPD   6592(AX), Z9
+	VMOVUPD   Z9, Z9
+	VMOVUPD   Z8, K1, Z9
+	VMINPD    Z0, Z9, Z0
+	VMAXPD    Z4, Z9, Z4
+	MOVQ      BX, CX
+
+done:
+	VMINPD        Z1, Z0, Z0
+	VMINPD        Z2, Z0, Z0
+	VMINPD        Z3, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPD        Y1, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X1
+	VMINPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMINPD        X1, X0, X0
+	VMOVSD        X0, ret+24(FP)
+	VMAXPD        Z5, Z4, Z4
+	VMAXPD        Z6, Z4, Z4
+	VMAXPD        Z7, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VMAXPD        Y0, Y4, Y4
+	VEXTRACTF64X2 $0x01, Y4, X0
+	VMAXPD        X0, X4, X4
+	VUNPCKHPD     X4, X4, X0
+	VMAXPD        X0, X4, X4
+	VMOVSD        X4, ret1+32(FP)
+	VZEROUPPER
+	RET
+
 // func softplusPartsAVX512(x []float64) (float64, float64)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·softplusPartsAVX512(SB), NOSPLIT, $0-40
@@ -7133,7 +7302,7 @@ done:
 	RET
 
 // func combineOneAVX512(out []float64, outStride int, columns [][]float64, from int, rows int, weights []float64, weightStride int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·combineOneAVX512(SB), NOSPLIT, $0-104
 	LEAQ constants<>+0(SB), AX
 	MOVQ from+56(FP), DX
@@ -7174,6 +7343,14 @@ column8_false:
 	VMOVUPD      320(R11)(CX*8), Z13
 	VMOVUPD      384(R11)(CX*8), Z14
 	VMOVUPD      448(R11)(CX*8), Z15
+	PREFETCHT1   2048(R11)(CX*8)
+	PREFETCHT1   2112(R11)(CX*8)
+	PREFETCHT1   2176(R11)(CX*8)
+	PREFETCHT1   2240(R11)(CX*8)
+	PREFETCHT1   2304(R11)(CX*8)
+	PREFETCHT1   2368(R11)(CX*8)
+	PREFETCHT1   2432(R11)(CX*8)
+	PREFETCHT1   2496(R11)(CX*8)
 	VBROADCASTSD (R9), Z16
 	VFMADD231PD  Z16, Z8, Z0
 	VFMADD231PD  Z16, Z9, Z1
@@ -8731,4 +8908,28 @@ DATA constants<>+6432(SB)/8, $0xbfe57f564e956ebb
 DATA constants<>+6440(SB)/8, $0xbfe57f564e956ebb
 DATA constants<>+6448(SB)/8, $0xbfe57f564e956ebb
 DATA constants<>+6456(SB)/8, $0xbfe57f564e956ebb
-GLOBL constants<>(SB), RODATA|NOPTR, $6464
+DATA constants<>+6464(SB)/8, $0x7ff0000000000000
+DATA constants<>+6472(SB)/8, $0x7ff0000000000000
+DATA constants<>+6480(SB)/8, $0x7ff0000000000000
+DATA constants<>+6488(SB)/8, $0x7ff0000000000000
+DATA constants<>+6496(SB)/8, $0x7ff0000000000000
+DATA constants<>+6504(SB)/8, $0x7ff0000000000000
+DATA constants<>+6512(SB)/8, $0x7ff0000000000000
+DATA constants<>+6520(SB)/8, $0x7ff0000000000000
+DATA constants<>+6528(SB)/8, $0xfff0000000000000
+DATA constants<>+6536(SB)/8, $0xfff0000000000000
+DATA constants<>+6544(SB)/8, $0xfff0000000000000
+DATA constants<>+6552(SB)/8, $0xfff0000000000000
+DATA constants<>+6560(SB)/8, $0xfff0000000000000
+DATA constants<>+6568(SB)/8, $0xfff0000000000000
+DATA constants<>+6576(SB)/8, $0xfff0000000000000
+DATA constants<>+6584(SB)/8, $0xfff0000000000000
+DATA constants<>+6592(SB)/8, $0x7ff8000000000001
+DATA constants<>+6600(SB)/8, $0x7ff8000000000001
+DATA constants<>+6608(SB)/8, $0x7ff8000000000001
+DATA constants<>+6616(SB)/8, $0x7ff8000000000001
+DATA constants<>+6624(SB)/8, $0x7ff8000000000001
+DATA constants<>+6632(SB)/8, $0x7ff8000000000001
+DATA constants<>+6640(SB)/8, $0x7ff8000000000001
+DATA constants<>+6648(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $6656

@@ -41,7 +41,7 @@ var portable = kernels{
 			dst[i] += scale * x[i]
 		}
 	},
-	sqrt: each(math.Sqrt), exp: each(math.Exp), log: each(math.Log),
+	sqrt: each(math.Sqrt), exp: portableExp, log: each(math.Log),
 	softplus: each(SoftplusOf), logistic: each(LogisticOf),
 	lgamma: each(LgammaOf), digamma: each(DigammaOf), logPhi: each(LogPhiOf),
 	dot: func(a, b []float64) (total float64) {
@@ -56,12 +56,28 @@ var portable = kernels{
 		}
 		return total
 	},
+	extremes: func(x []float64) (low, high float64) {
+		low, high = math.Inf(1), math.Inf(-1)
+		for _, value := range x {
+			if value < low {
+				low = value
+			}
+			if value > high {
+				high = value
+			}
+		}
+		return low, high
+	},
 	softplusParts: func(x []float64) (positive, product float64) {
 		product = 1
 		for _, value := range x {
 			size := math.Abs(value)
-			positive += max(value, 0)
-			product *= 1 + math.Exp(-size)
+			if !(size < expReach) {
+				positive += max(value, 0)
+				continue
+			}
+			positive += (value + size) / 2
+			product *= 1 + moderateExp(-size)
 		}
 		return positive, product
 	},
@@ -70,6 +86,37 @@ var portable = kernels{
 	innerOne:     innerOne,
 	innerBlock:   innerOne,
 	innerWidth:   1,
+}
+
+// expReach is as far from zero as moderateExp may be called.
+const expReach = 700
+
+// roots has the bits of 2^(i/256), less what moderateExp's shift adds for i.
+var roots = func() (table [256]uint64) {
+	for i := range table {
+		table[i] = math.Float64bits(math.Exp2(float64(i)/256)) - uint64(i)<<44
+	}
+	return table
+}()
+
+// moderateExp is 2^(n/256) exp(r) for a tiny r. Without math.Exp's branches and call it is twice as fast.
+func moderateExp(x float64) float64 {
+	const rounder, high = 0x1.8p52, 0x1.62e42feep-9
+	n := x*(256/math.Ln2) + rounder
+	bits := math.Float64bits(n)
+	n -= rounder
+	r := x - n*high - n*(math.Ln2/256-high)
+	return math.Float64frombits(roots[uint8(bits)]+bits<<44) * (1 + r*(1+r*(0.5+r*(1.0/6+r*(1.0/24)))))
+}
+
+func portableExp(dst, x []float64) int {
+	for i, value := range x[:len(dst)] {
+		if !(math.Abs(value) < expReach) {
+			return i
+		}
+		dst[i] = moderateExp(value)
+	}
+	return len(dst)
 }
 
 func each(f func(float64) float64) partial {

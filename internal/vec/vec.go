@@ -21,8 +21,9 @@ type kernels struct {
 
 	sqrt, exp, log, softplus, logistic, lgamma, digamma, logPhi partial
 
-	dot func(a, b []float64) float64
-	sum func(x []float64) float64
+	dot      func(a, b []float64) float64
+	sum      func(x []float64) float64
+	extremes func(x []float64) (low, high float64)
 	// softplusParts returns the sum of max(x, 0) and the product of 1 + exp(-|x|).
 	softplusParts func(x []float64) (float64, float64)
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 var lengths = []int{0, 1, 3, 4, 7, 8, 9, 31, 32, 33, 67, 256, 1203}
@@ -113,6 +115,29 @@ func TestArithmeticAndSums(t *testing.T) {
 			}
 			if size := float64(n); !near(Sum(a), sum, size) || !near(Dot(a, b), dot, size) || !near(SumSoftplus(a), softplus, size) {
 				t.Fatalf("sums of %d differ", n)
+			}
+		}
+	})
+}
+
+func TestMomentsAndExtremes(t *testing.T) {
+	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
+		for _, n := range lengths[2:] {
+			x, _ := guarded(n, func() float64 { return float64(rng.IntN(100)) })
+			weights, _ := guarded(n, rng.ExpFloat64)
+			x[0], x[1] = 100, -1
+			wantMean, variance := stat.PopMeanVariance(x, weights)
+			for _, c := range []struct{ scale, shift float64 }{{1, 0}, {1, 1e9}, {0x1p600, 0}, {0x1p-600, 0}} {
+				moved := make([]float64, n)
+				Affine(moved, x, c.scale, c.shift)
+				count, mean, deviation := Moments(moved, weights)
+				if !near(count, Sum(weights), 0) || !near(mean, wantMean*c.scale+c.shift, 0) || !(math.Abs(deviation/c.scale/math.Sqrt(variance)-1) < 1e-8) {
+					t.Errorf("%d values, %+v: got %g, %g, %g", n, c, count, mean, deviation)
+				}
+			}
+			x[n-1] = math.NaN()
+			if low, high := Extremes(x); low != -1 || high != 100 || !HasNaN(x) || HasNaN(x[:n-1]) {
+				t.Errorf("%d values lie from %g to %g", n, low, high)
 			}
 		}
 	})

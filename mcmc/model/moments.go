@@ -11,31 +11,12 @@ import (
 // moments describe a column, with its rows counted by their weights.
 type moments struct{ mean, sd, rms float64 }
 
-func momentsOf(column, weights []float64) moments {
-	if len(column) == 0 {
-		return moments{}
-	}
-	// Measuring from the first value keeps the digits of a column with a large mean, and gives a constant one no spread.
-	var tile, weighted [512]float64
-	count, sum, squares := 0.0, 0.0, 0.0
-	for from := 0; from < len(column); from += len(tile) {
-		x := tile[:min(len(tile), len(column)-from)]
-		vec.Affine(x, column[from:], 1, -column[0])
-		w, total := x, float64(len(x))
-		if weights != nil {
-			w, total = weighted[:len(x)], vec.Sum(weights[from:][:len(x)])
-			vec.Mul(w, x, weights[from:])
-		}
-		count, sum, squares = count+total, sum+vec.Sum(w), squares+vec.Dot(w, x)
-	}
-	return newMoments(column[0]+sum/count, squares-sum*sum/count, count)
-}
+func momentsOf(column, weights []float64) moments { return newMoments(vec.Moments(column, weights)) }
 
-func newMoments(mean, squares, count float64) moments {
-	squares = max(squares, 0)
-	m := moments{mean: mean, rms: math.Sqrt(mean*mean + squares/count)}
+func newMoments(count, mean, deviation float64) moments {
+	m := moments{mean: mean, rms: math.Hypot(mean, deviation)}
 	if count > 1 {
-		m.sd = math.Sqrt(squares / (count - 1))
+		m.sd = deviation * math.Sqrt(count/(count-1))
 	}
 	return m
 }
@@ -81,7 +62,7 @@ func (m *Model) columnMoments(p design.Predictor) []moments {
 	}
 	for k, column := range p.Columns {
 		if column == nil {
-			all[k] = newMoments(sums[k]/count, squares[k]-sums[k]*sums[k]/count, count)
+			all[k] = newMoments(count, sums[k]/count, math.Sqrt(max(0, squares[k]-sums[k]*sums[k]/count)/count))
 		}
 	}
 	return all

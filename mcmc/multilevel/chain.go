@@ -21,8 +21,10 @@ type chain struct {
 	conditional    Conditional
 	rng            *rand.Rand
 	current, trial *State
-	groups         []*group
-	nestings       []nesting
+	// stale says that only the current state's point, shifts and log density hold. An accepted move often spares it a pass.
+	stale    bool
+	groups   []*group
+	nestings []nesting
 
 	// curvature and rowCurvature are averages from warm-up.
 	curvature    dense.Matrix
@@ -49,9 +51,9 @@ type group struct {
 	// levelStep and fixedStep are the shares of a Newton step that those moves take.
 	levelStep, fixedStep float64
 
-	roots         *roots
-	a, b, c       columns
-	room, logOdds []float64
+	roots                *roots
+	a, b, c              columns
+	room, gains, logOdds []float64
 }
 
 // covariance is a value of a population's coordinates, with what follows from it.
@@ -98,7 +100,7 @@ func newChain(p *Problem, start []float64, rng *rand.Rand) *chain {
 		vector := func() columns { return newColumns(len(f.Terms), f.Levels) }
 		g := &group{Factor: f, effects: vector(), a: vector(), b: vector(), c: vector(), roots: newRoots(len(f.Terms), f.Levels),
 			covariance: newCovariance(f), candidate: newCovariance(f), other: newCovariance(f), picture: newPicture(f, p.Dim), shear: newShear(f, p),
-			room: make([]float64, f.Levels), logOdds: make([]float64, f.Levels), levelStep: 1, fixedStep: 1}
+			room: make([]float64, f.Levels), gains: make([]float64, f.Levels), logOdds: make([]float64, f.Levels), levelStep: 1, fixedStep: 1}
 		g.walk = newWalk(len(g.covariance.coordinates), f.Levels)
 		c.groups = append(c.groups, g)
 	}
@@ -124,10 +126,17 @@ func (p *Problem) newState() *State {
 		Shifts: p.newChannels(), Density: make([]float64, p.Rows), Slopes: p.newChannels()}
 }
 
-// beginTrial makes the trial a copy of the current point and shifts.
-func (c *chain) beginTrial() {
+// beginTrial makes the trial the current state with a multiple of a change in a group's effects.
+func (c *chain) beginTrial(g *group, change columns, scale float64) {
 	copy(c.trial.Point, c.current.Point)
-	columns(c.trial.Shifts).set(c.current.Shifts)
+	g.spread(c.trial.Shifts, c.current.Shifts, change, scale)
+}
+
+func (c *chain) freshen() {
+	if c.stale {
+		c.conditional.Scan(c.current)
+		c.stale = false
+	}
 }
 
 // accept makes a Metropolis decision; a NaN is a rejection.
@@ -138,7 +147,7 @@ func (c *chain) conclude(move int, accepted bool) {
 	c.tried[move]++
 	if accepted {
 		c.accepted[move]++
-		c.current, c.trial = c.trial, c.current
+		c.current, c.trial, c.stale = c.trial, c.current, false
 	}
 }
 

@@ -143,19 +143,28 @@ func (r *roots) logDet() (total float64) {
 	return total
 }
 
-// spread adds each level's vector, times scale and the terms' columns, to its rows' channels.
-func (f *Factor) spread(channels [][]float64, x columns, scale float64) {
-	for t, term := range f.Terms {
-		rows, values := channels[term.Channel][:len(f.Level)], x[t]
-		if term.Column == nil {
-			for i, level := range f.Level {
-				rows[i] += scale * values[level]
+// spread sets the channels to from, plus each row's level's vector times scale and the terms' columns.
+func (f *Factor) spread(channels, from [][]float64, x columns, scale float64) {
+	levels := f.Level
+	for channel, rows := range channels {
+		source := from[channel]
+		for t, term := range f.Terms {
+			if term.Channel != channel {
+				continue
 			}
-			continue
+			rows, base, values := rows[:len(levels)], source[:len(levels)], x[t]
+			if source = rows; term.Column == nil {
+				for i, level := range levels {
+					rows[i] = base[i] + scale*values[level]
+				}
+				continue
+			}
+			for i, entry := range term.Column[:len(levels)] {
+				rows[i] = base[i] + scale*values[levels[i]]*entry
+			}
 		}
-		column := term.Column[:len(f.Level)]
-		for i, level := range f.Level {
-			rows[i] += scale * values[level] * column[i]
+		if rows != nil && &rows[0] != &source[0] {
+			copy(rows, source)
 		}
 	}
 }

@@ -87,8 +87,7 @@ func (c *chain) moveCovariance(g *group) {
 	g.roots.back(moved)
 	change.set(moved)
 	change.addScaled(g.effects, -1)
-	c.beginTrial()
-	g.spread(c.trial.Shifts, change, 1)
+	c.beginTrial(g, change, 1)
 	c.conditional.Scan(c.trial)
 
 	// The picture's log likelihood changes by change' (pull - information (effects + moved)/2).

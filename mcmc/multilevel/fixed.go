@@ -73,6 +73,7 @@ func (c *chain) shearedPull(g *group, state *State, effects columns) {
 
 // moveFixed proposes new fixed parameters about their Newton step, with a group's effects following.
 func (c *chain) moveFixed(g *group, step float64, greedy bool) {
+	c.freshen()
 	s, sd, change, moved := &g.shear, math.Sqrt(step*(2-step)), g.a, g.b
 	if s.live {
 		c.refreshShear(g)
@@ -95,9 +96,8 @@ func (c *chain) moveFixed(g *group, step float64, greedy bool) {
 	moved.set(g.effects)
 	moved.addScaled(change, -1)
 
-	c.beginTrial()
+	c.beginTrial(g, change, -1)
 	vec.Add(c.trial.Point, c.trial.Point, c.step)
-	g.spread(c.trial.Shifts, change, -1)
 	c.conditional.Scan(c.trial)
 	logRatio += c.trial.LogDensity - c.current.LogDensity + g.effectsDensity(moved) - g.effectsDensity(g.effects)
 	accepted := logRatio > 0

@@ -9,6 +9,7 @@ import (
 // moveLevels proposes new effects for all levels in one pass, each about its own Newton step, and
 // decides on each alone: given the rest, they are independent. A greedy move only climbs.
 func (c *chain) moveLevels(g *group, step float64, greedy bool) {
+	c.freshen()
 	sd, change, whitened, reverse := math.Sqrt(step*(2-step)), g.a, g.b, g.c
 	g.roots.factor(g.information, g.covariance.precision)
 	c.score(g, whitened, c.current, g.effects)
@@ -24,8 +25,7 @@ func (c *chain) moveLevels(g *group, step float64, greedy bool) {
 	}
 	change.set(whitened)
 	g.roots.back(change)
-	c.beginTrial()
-	g.spread(c.trial.Shifts, change, 1)
+	c.beginTrial(g, change, 1)
 	c.conditional.Scan(c.trial)
 
 	// The prior's log density changes by -change' precision (effects + change/2).
@@ -36,8 +36,8 @@ func (c *chain) moveLevels(g *group, step float64, greedy bool) {
 		addProduct(g.logOdds, change[t], reverse[t], 1, g.room)
 	}
 	vec.Sub(c.rowRoom, c.trial.Density, c.current.Density)
-	g.sum(g.room, c.rowRoom)
-	vec.Add(g.logOdds, g.logOdds, g.room)
+	g.sum(g.gains, c.rowRoom)
+	vec.Add(g.logOdds, g.logOdds, g.gains)
 	if !greedy {
 		c.score(g, reverse, c.trial, g.effects)
 		reverse.addTimes(g.covariance.precision, change, -1)
@@ -51,9 +51,10 @@ func (c *chain) moveLevels(g *group, step float64, greedy bool) {
 }
 
 func (c *chain) decideLevels(g *group, change columns, greedy bool) {
-	rejected := 0
+	rejected, gain := 0, 0.0
 	for j, logOdds := range g.logOdds {
 		if logOdds > 0 || !greedy && c.accept(logOdds) {
+			gain += g.gains[j]
 			continue
 		}
 		rejected++
@@ -70,7 +71,7 @@ func (c *chain) decideLevels(g *group, change columns, greedy bool) {
 	if rejected == 0 {
 		c.current, c.trial = c.trial, c.current
 	} else if rejected < g.Levels {
-		g.spread(c.current.Shifts, change, 1)
-		c.conditional.Scan(c.current)
+		g.spread(c.current.Shifts, c.current.Shifts, change, 1)
+		c.current.LogDensity, c.stale = c.current.LogDensity+gain, true
 	}
 }

@@ -36,8 +36,7 @@ func (c *chain) othersPull(g *group, out columns, point []float64, shifts [][]fl
 	out.clear()
 	if len(c.groups) > 1 {
 		others := columns(c.trial.Shifts)
-		others.set(shifts)
-		g.spread(others, effects, -1)
+		g.spread(others, shifts, effects, -1)
 		for a, total := range c.channelRoom {
 			clear(total)
 			for b := 0; b < len(others) && total != nil; b++ {
@@ -92,7 +91,8 @@ func (c *chain) noteCurvature(s *survey) {
 	vec.Add(s.curvature.Data, s.curvature.Data, s.one.Data)
 	s.rows.addScaled(s.oneRows, 1)
 	for k := range c.Dim {
-		c.beginTrial()
+		copy(c.trial.Point, c.current.Point)
+		columns(c.trial.Shifts).set(c.current.Shifts)
 		c.trial.Point[k] += min(1e-4/math.Sqrt(math.Abs(s.one.At(k, k))), 1e-4*max(1, math.Abs(c.trial.Point[k])))
 		step := c.trial.Point[k] - c.current.Point[k]
 		if c.conditional.Scan(c.trial); step == 0 || math.IsInf(c.trial.LogDensity, -1) {

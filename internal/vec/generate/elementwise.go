@@ -82,6 +82,19 @@ func (s instructionSet) reductions() {
 	k.give(0, build.VADDPD, total)
 	k.end()
 
+	// Given a NaN, these instructions return their last argument, which is the extreme so far.
+	k = s.begin("extremes", "func(x []float64) (float64, float64)")
+	x = base("x")
+	low, high := k.accumulators(shortInterleave, math.Inf(1)), k.accumulators(shortInterleave, math.Inf(-1))
+	k.loop(length("x"), shortInterleave, func() {
+		values := k.padded(k.load(x), math.NaN())
+		k.update(build.VMINPD, low, values, low)
+		k.update(build.VMAXPD, high, values, high)
+	})
+	k.give(0, build.VMINPD, low)
+	k.give(1, build.VMAXPD, high)
+	k.end()
+
 	k = s.begin("softplusParts", "func(x []float64) (float64, float64)")
 	x = base("x")
 	width := s.interleave + 1

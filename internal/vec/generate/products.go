@@ -8,10 +8,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These match the constants of package vec.
+// These match the constants of packages vec and symbolic.
 const (
 	blockPoints = 6
 	innerHeight = 4
+	tile        = 256
 	sliceSize   = 24
 )
 
@@ -48,6 +49,10 @@ func (s instructionSet) combine(name string, points, width int) {
 		build.MOVQ(operand.Mem{Base: column}, pointer)
 		build.ADDQ(from, pointer)
 		x := k.load(pointer)
+		// Tall data have more columns than the processor follows by itself, so the next tile is asked for.
+		for line := 0; points == 1 && k.width > 1 && line < k.width*k.lanes; line += 8 {
+			build.PREFETCHT1(k.at(pointer, 0).Offset(8 * (tile + line)))
+		}
 		for p := range sums {
 			address := operand.Mem{Base: []reg.Register{first, fourth}[p/3]}
 			if p%3 > 0 {
