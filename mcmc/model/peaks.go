@@ -23,15 +23,8 @@ func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
 	if p.goal != Sampling || len(p.flatParameters()) > 0 {
 		search.Tolerance = 1e-14
 	}
-	if few := p.likelihood.Sample(); few != nil && p.Design.Mean.IsZero() && len(p.flatParameters()) == 0 && p.goal == Sampling {
-		// Most of the climb is made on a sample of the rows.
-		rough := *p
-		rough.likelihood = few
-		near := mode.Climb(ctx, rough.NewEvaluator(), search.Starts[0], 1).Point
-		heights := make([]float64, 2)
-		if p.NewEvaluator().LogDensities(slices.Concat(near, search.Starts[0]), heights); heights[0] > heights[1] {
-			search.Starts[0] = near
-		}
+	if near, ok := p.climbOnSample(ctx, search.Starts[0]); ok {
+		search.Starts[0], search.Tolerance = near, 0.05
 	}
 	curved := !p.Design.Mean.IsZero()
 	switch {
@@ -49,6 +42,20 @@ func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
 		search.Starts = append(search.Starts, p.rivalStarts(ctx)...)
 	}
 	return mode.Find(ctx, p, search)
+}
+
+// climbOnSample makes most of a tall climb on a sample of the rows. It is for likelihoods that
+// have one maximum and no walls, which Newton's steps reach from anywhere.
+func (p *Posterior) climbOnSample(ctx context.Context, start []float64) ([]float64, bool) {
+	if p.Link == nil || p.Link.Name != p.Family.Links[0] || !p.singlePeaked() || p.goal != Sampling || len(p.flatParameters()) > 0 {
+		return nil, false
+	}
+	rough := *p
+	if rough.likelihood = p.likelihood.Sample(); rough.likelihood == nil {
+		return nil, false
+	}
+	peak := mode.Climb(ctx, rough.NewEvaluator(), start, 1)
+	return peak.Point, peak.Regular && peak.Decrement < 1
 }
 
 func (p *Posterior) isIntercept(k int) bool {
