@@ -79,7 +79,8 @@ func skewed(dim int, shape float64) toy {
 }
 
 var banana = toy{[][]float64{{0.1, 0}}, func(x []float64) float64 {
-	return -(x[0]*x[0] + 4*math.Pow(x[1]-x[0]*x[0]/2, 2)) / 2
+	across := 2*x[1] - x[0]*x[0]
+	return -(x[0]*x[0] + across*across) / 2
 }, func(x, u []float64) {
 	u[0], u[1] = distuv.UnitNormal.CDF(x[0]), distuv.UnitNormal.CDF(2*(x[1]-x[0]*x[0]/2))
 }}

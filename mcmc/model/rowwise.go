@@ -106,7 +106,7 @@ func (r *Rowwise) compile(key formulaKey) *formula {
 	var nodes []sym.Node
 	switch key.quantity {
 	case logDensity:
-		nodes = []sym.Node{r.Model.logDensity(key.kind)}
+		nodes = []sym.Node{r.logDensity(key.kind)}
 	case expected:
 		nodes = []sym.Node{r.Family.Expected(r.row)}
 	case drawArguments:

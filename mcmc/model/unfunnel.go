@@ -46,12 +46,7 @@ func (p *Posterior) Unfunnelled(ctx context.Context) (mcmc.Target, []mode.Peak) 
 	if u.power == 0 || len(u.free) == 0 || len(p.Design.Predictors) > 1 || !p.Design.Mean.IsZero() || len(p.Gaps)+len(p.Factors) > 0 {
 		return nil, nil
 	}
-	// The search for other modes, and for flat directions that a hurdle or censoring may open, works in the plain coordinates.
-	enough := float64(len(u.free) + 2)
-	if p.singlePeaked() && (p.Family.Case == nil && p.Design.Censoring == nil || len(p.flatParameters()) == 0) {
-		enough = 8 * enough
-	}
-	if p.informative(enough) || !u.measure(ctx) {
+	if !p.funnelMatters(ctx, float64(len(u.free)+2)) || !u.measure(ctx) {
 		return nil, nil
 	}
 	// The coordinates that are left have no preferred place, so the dispersion alone decides the modes.
@@ -67,6 +62,20 @@ func (p *Posterior) Unfunnelled(ctx context.Context) (mcmc.Target, []mode.Peak) 
 	return u, mode.Find(ctx, u, mode.Search{Starts: starts, Tolerance: 1e-8, Scatter: p.scatterer()})
 }
 
+// funnelMatters takes the number of observations up to which the plain coordinates have no mode at all.
+// With more they do, and only they are searched for other modes and for flat directions, such as a hurdle or censoring may open.
+func (p *Posterior) funnelMatters(ctx context.Context, saturated float64) bool {
+	switch {
+	case !p.informative(saturated):
+		return true
+	case p.informative(8*saturated) || !p.singlePeaked():
+		return false
+	case (p.Family.Case != nil || p.Design.Censoring != nil) && len(p.flatParameters()) > 0:
+		return false
+	}
+	return !p.mayConflict() || len(p.Peaks(ctx)) < 2
+}
+
 // informative reports whether more than so many observations narrow down as the dispersion falls.
 // Censored ones and a hurdle's zeros do not.
 func (p *Posterior) informative(enough float64) bool {
@@ -80,7 +89,7 @@ func (p *Posterior) informative(enough float64) bool {
 
 // measure separates the data's curvature from the priors', at the coefficients' best values for a small dispersion.
 func (u *unfunnelled) measure(ctx context.Context) bool {
-	e := held{u.Posterior.newEvaluator(), u.free}
+	e := held{u.newEvaluator(), u.free}
 	u.base = u.Start()
 	for range 2 {
 		u.base[u.dispersion] += 3 / u.power

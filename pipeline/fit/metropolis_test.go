@@ -120,6 +120,19 @@ func TestBothModesGetTheirWeight(t *testing.T) {
 	}))
 }
 
+func TestAPriorThatFightsTheDataKeepsItsMode(t *testing.T) {
+	y := []float64{9.5, 10.4, 10.1, 9.7, 10.6, 9.9}
+	f := fittest.Run(t, columnsCSV("y", y), `model: {formula: y ~ 1, priors: {b_Intercept: "student_t(4, 0, 0.15)", sigma: flat}}`, long...)
+	// A flat sigma integrates out to a power of the sum of squares.
+	holdTo(t, f, "b_Intercept", quadrature(-3, 13, func(mean float64) float64 {
+		squares := 0.0
+		for _, value := range y {
+			squares += (value - mean) * (value - mean)
+		}
+		return distuv.StudentsT{Sigma: 0.15, Nu: 4}.Prob(mean) * math.Pow(squares, -2.5)
+	}))
+}
+
 // With more columns than rows, y is normal with variance sigma^2 + 4 x'x, as the two rows are orthogonal.
 func TestMoreColumnsThanRowsMatchesQuadrature(t *testing.T) {
 	f := fittest.Run(t, "y,a,b,c\n3,1,1,1\n-1,1,-1,0\n", `model: {formula: y ~ 0 + a + b + c, priors: {b: "normal(0, 2)", sigma: exponential(0.5)}}`, long...)
