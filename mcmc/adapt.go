@@ -83,7 +83,7 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) *pilot {
 // fromDraws explores each mode with local moves, and fits a mixture to what they found.
 func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 	dim := s.target.Dim()
-	lengths, mostLeaps := []int{16, 32, 64}, 6*stretch
+	lengths, mostLeaps := []int{16, 32, 64}, min(6*stretch, 24)
 	if dim > mostMixtureDim {
 		lengths, mostLeaps = []int{12, 40}, 32*stretch
 	}
