@@ -149,17 +149,10 @@ func (w *Draft) describe(err error) error {
 
 // WriteFile writes a lone file atomically at a path or s3:// URL, in place of any that is there.
 func WriteFile(ctx context.Context, location string, write func(w io.Writer) error) error {
-	folder, name, err := splitLocation(location)
-	if err != nil {
+	return inFolderOf(ctx, location, func(d *Destination, name string) error {
+		_, err := d.Put(ctx, File{name, write})
 		return err
-	}
-	d, err := Open(ctx, folder)
-	if err != nil {
-		return err
-	}
-	defer d.Close()
-	_, err = d.Put(ctx, File{name, write})
-	return err
+	})
 }
 
 // WriteTables streams tables into a lone file, as WriteFile does, in the format of its extension.

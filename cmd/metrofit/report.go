@@ -22,6 +22,7 @@ func reportCommand() *cobra.Command {
 		Use:   "report DIR",
 		Short: "Write the HTML report of a result",
 		Long: `Adds report.html to a result, or writes it elsewhere with --out. The file needs no network.
+--out replaces an earlier report, and no other file.
 A batch or a matrix gets an overview, and any one of its fits a full report with --group.`,
 		Example: `  metrofit report results/toads
   metrofit report results/toads.failed --out why.html
@@ -55,6 +56,9 @@ func writeReport(ctx context.Context, dir string, group []string, out string) er
 		return err
 	}
 	defer r.Close()
+	if err := report.CheckTarget(ctx, out); err != nil {
+		return err
+	}
 	page, err := report.OfStored(ctx, r, group)
 	if err != nil {
 		return err

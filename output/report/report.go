@@ -13,6 +13,11 @@ import (
 // Name is that of a report within a result.
 const Name = "report.html"
 
+// IsReport reports whether metrofit wrote a page.
+func IsReport(page []byte) bool {
+	return bytes.Contains(page, []byte(`<meta name="generator" content="metrofit">`))
+}
+
 // Page is a whole report.
 type Page struct {
 	Title, Subtitle string

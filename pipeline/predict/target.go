@@ -2,15 +2,10 @@ package predict
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"metrofit/internal/bucket"
 	"metrofit/internal/problem"
 	"metrofit/internal/table"
 	"metrofit/internal/table/source"
@@ -26,27 +21,11 @@ func CheckTarget(ctx context.Context, target string, by []string, options Option
 	refuse := func(cause string) error {
 		return problem.At(problem.Place{File: target}, "%s", cause).Fix("give --out another name")
 	}
-	folder, name := filepath.Dir(target), filepath.Base(target)
-	if bucket.IsURL(target) {
-		folder, name = path.Split(target)
-	}
-	destination, err := output.Open(ctx, folder)
-	if err != nil {
-		return err
-	}
-	defer destination.Close()
-	if entries, err := destination.List(ctx, name); len(entries) == 0 || err != nil {
+	if exists, err := output.CheckLone(ctx, target); !exists || err != nil {
 		return err
 	}
 	if isInput(ctx, target, options.Data) {
 		return refuse("the predictions would overwrite their own input")
-	}
-	record, err := destination.Read(ctx, output.RecordName)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if strings.Contains(string(record), `"`+name+`"`) {
-		return refuse("the file belongs to a published result")
 	}
 	kept := slices.Concat(by, options.Keep)
 	if options.Aggregate != nil {
