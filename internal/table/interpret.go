@@ -182,7 +182,7 @@ func (j *judge) compareCases(levels []int, label bool) {
 		if j.counts[rare] > j.counts[common] {
 			rare, common, seen[key] = common, rare, rare
 		}
-		if !label {
+		if !label || slices.Contains(j.loader.OneCase, j.Name) {
 			j.object(rare, fmt.Sprintf("which differs from %.60q only in case", j.Levels[common]),
 				"spell them alike, or list the column under data.factors if they are different levels")
 		} else if len(j.warnings) == 0 {

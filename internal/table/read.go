@@ -21,6 +21,8 @@ type Request struct {
 	All bool
 	// Labels are those of the columns that are read as Text, whatever they hold.
 	Labels []string
+	// OneCase are the Labels in which values that differ only in case are refused, as they are in other text.
+	OneCase []string
 	// Keys are read as Text too unless all their values are numbers, and none is a code such as 007 or a long id.
 	Keys []string
 

@@ -3,7 +3,6 @@ package batch
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"metrofit/internal/problem"
@@ -129,15 +128,7 @@ func (b *Batch) describe(run *result.Run) {
 	for _, p := range b.parts {
 		run.Parts = append(run.Parts, p.Name)
 	}
-	known := map[string]bool{}
 	for _, g := range b.groups {
-		known[keyOf(g.Labels)] = true
 		run.RowsUsed += g.Used
-	}
-	if b.newRows == nil {
-		return
-	}
-	if strangers := slices.DeleteFunc(b.newRows.Groups(), func(labels []string) bool { return known[keyOf(labels)] }); len(strangers) > 0 {
-		run.Warnings = append(run.Warnings, fmt.Sprintf("%s (groups that the data lack, and so have no predictions: %d)", b.newRows.Unfitted(strangers[0]).Error(), len(strangers)))
 	}
 }

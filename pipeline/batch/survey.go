@@ -135,10 +135,23 @@ func (b *Batch) readNewRows(ctx context.Context) error {
 		if err != nil {
 			continue
 		}
-		if b.newRows, err = predict.Read(ctx, b.Spec, p.Plan, predict.Options{Predict: *b.Spec.Predict}); err == nil {
-			b.Warnings = append(b.Warnings, b.newRows.Warnings...)
+		if b.newRows, err = predict.Read(ctx, b.Spec, p.Plan, predict.Options{Predict: *b.Spec.Predict}); err != nil {
+			return err
 		}
-		return err
+		b.Warnings = append(b.Warnings, b.newRows.Warnings...)
+		return b.refuseStrangers()
+	}
+	return nil
+}
+
+// refuseStrangers refuses new rows of groups that the data lack.
+func (b *Batch) refuseStrangers() error {
+	known := map[string]bool{}
+	for _, g := range b.groups {
+		known[keyOf(g.Labels)] = true
+	}
+	if strangers := slices.DeleteFunc(b.newRows.Groups(), func(labels []string) bool { return known[keyOf(labels)] }); len(strangers) > 0 {
+		return b.newRows.Unfitted(strangers[0]).Fix("remove the rows of groups that the data lack (%d in all), or use metrofit predict --allow-unfitted", len(strangers))
 	}
 	return nil
 }

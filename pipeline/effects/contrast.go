@@ -13,7 +13,7 @@ import (
 
 // addComputed adds the effects that compare two rows of a design, at each level of the first small moderator.
 func (x *finder) addComputed(s subject, on *focus) error {
-	if x.computed >= mostComputed || s.curved && x.Draws == nil {
+	if x.cut || s.curved && x.Draws == nil {
 		return nil
 	}
 	others := on.moderators
@@ -26,6 +26,7 @@ func (x *finder) addComputed(s subject, on *focus) error {
 	}
 	changes := steps(on.variable, !s.curved && on.isStraight(), !s.curved && on.isLogged())
 	for _, context := range split(held, on.moderators) {
+		x.cut = x.cut || x.computed+len(changes) > mostComputed
 		changes = changes[:min(len(changes), mostComputed-x.computed)]
 		x.computed += len(changes)
 		if err := x.addSteps(s, changes, context); err != nil {

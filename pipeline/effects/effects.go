@@ -2,6 +2,7 @@
 package effects
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,7 +25,9 @@ type finder struct {
 	catalog
 	summaries map[string]*result.Summary
 	effects   []result.Effect
-	computed  int
+	// computed counts those that need the draws, and cut says that there were too many.
+	computed int
+	cut      bool
 	// lookup finds draws by name. It is made when first needed.
 	lookup func(name string) []float64
 }
@@ -38,6 +41,7 @@ type subject struct {
 }
 
 // Of returns a fit's effects. One that cannot be computed is left out, and the prior and the grid have none.
+// If there are too many to compute, the fit gains a note.
 func Of(f *fit.Fit) ([]result.Effect, error) {
 	if method := f.Spec.Fit.Method; method == "prior" || method == "grid" || f.Summary == nil {
 		return nil, nil
@@ -62,6 +66,9 @@ func Of(f *fit.Fit) ([]result.Effect, error) {
 		if err := x.addPredictor(p); err != nil {
 			return nil, err
 		}
+	}
+	if note := fmt.Sprintf("effects that need the draws stop at %d, so those of later terms are left out; metrofit predict can compare any rows", mostComputed); x.cut && !slices.Contains(f.Notes, note) {
+		f.Notes = append(f.Notes, note)
 	}
 	return x.effects, nil
 }

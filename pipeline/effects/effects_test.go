@@ -129,7 +129,7 @@ func overDraws(f *fit.Fit, of func(draw) float64) []float64 {
 
 func TestAStepOutOfTheDomainIsLeftOut(t *testing.T) {
 	// x is at most 5, its mean about 3 and its sd about 1.2: only the step of one unit lands in the hole.
-	f := fitted(t, "formula: y ~ z + log(abs(x - mean(x) - 1))")
+	f := fitted(t, "formula: y ~ z + log(abs(x - mean(x) - 1) - 1e-6)")
 	all, err := effects.Of(f)
 	if err != nil || len(all) != 3 || all[2].Variable != "x" || all[2].Per != "sd" {
 		t.Errorf("got %+v, %v; want both effects of z and that of x per sd", all, err)
@@ -165,6 +165,9 @@ func TestComputedEffectsAreBounded(t *testing.T) {
 		}
 		if all, err := effects.Of(f); len(all) != want || err != nil {
 			t.Errorf("%s gave %d effects and %v, want %d", formula, len(all), err, want)
+		}
+		if noted := strings.Contains(fmt.Sprint(f.Notes), "stop at 200"); noted != (want == 200) {
+			t.Errorf("%s has the notes %q", formula, f.Notes)
 		}
 	}
 }

@@ -78,6 +78,7 @@ func (p *Product) interpret(ctx context.Context) (err error) {
 	if p.Effects, err = effects.Of(p.Fit); err != nil {
 		return err
 	}
+	p.Run.Notes = slices.Concat(p.Plan.Notes, p.Notes)
 	if len(p.Effects) > 0 {
 		p.Outputs[result.Effects] = result.EffectsTable(p.Effects)
 	}

@@ -58,9 +58,15 @@ func Request(data spec.Data, path string, columns table.Request) table.Request {
 
 // Load reads the columns that a spec uses.
 func Load(ctx context.Context, s *spec.Spec) (*table.Table, error) {
-	columns, err := preprocess.Needs(Recipe(s))
+	recipe := Recipe(s)
+	columns, err := preprocess.Needs(recipe)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range columns.Labels {
+		if _, declared := recipe.Factors[name]; !declared {
+			columns.OneCase = append(columns.OneCase, name)
+		}
 	}
 	return table.Read(ctx, Request(s.Data, s.Data.Path, columns))
 }
