@@ -40,7 +40,7 @@ func newFolder(location string) (*folder, error) {
 	info, err := os.Stat(named)
 	if err == nil && !info.IsDir() || errors.Is(err, syscall.ENOTDIR) {
 		return nil, problem.At(problem.Place{File: location}, "a file stands where this folder should be").
-			Fix("move it away, or choose another folder")
+			Fix("name a folder, such as results/NAME, or move the file away")
 	}
 	if err == nil {
 		f.root, err = filepath.EvalSymlinks(named)

@@ -30,8 +30,9 @@ type runFlags struct {
 func runCommand() *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
-		Use:   "run SPEC...",
-		Short: "Fit specs and publish their results",
+		Use:        "run SPEC...",
+		SuggestFor: []string{"fit", "sample"},
+		Short:      "Fit specs and publish their results",
 		Long: `Fit each spec, or each .yaml file in a folder, and publish its result.
 
 A result that is up to date is left alone, and a batch samples only the groups whose rows changed.`,

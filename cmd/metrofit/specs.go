@@ -71,6 +71,9 @@ func specsIn(arg string) (paths []string, err error) {
 		return nil, problem.Problem{Cause: "specs are not read from object storage", Remedy: "copy the spec here, and name the data in it with s3://"}
 	}
 	if info, err := os.Stat(arg); err != nil || !info.IsDir() {
+		if slices.Contains([]string{".csv", ".tsv", ".xlsx", ".parquet", ".arrow"}, strings.ToLower(filepath.Ext(arg))) {
+			return nil, problem.At(problem.Place{File: arg}, "this is a data file, not a spec").Fix("metrofit init writes a spec for it")
+		}
 		return []string{arg}, nil
 	}
 	entries, err := os.ReadDir(arg)

@@ -110,6 +110,8 @@ func (l *lowering) call(n *Node) symbolic.Node {
 		return l.fail(fault("%s has %d arguments", n, len(n.Args)).Fix("give I() one"))
 	case n.Text == "c":
 		return l.fail(fault("%s is a set, not a number", n).Fix("write x %%in%% %s", n.Source()))
+	case n.Text == "s" || n.Text == "bs":
+		return l.fail(fault("unknown function %s", n.Text).Fix("for a smooth curve write a natural spline in the formula, such as ns(x, 4)"))
 	case n.Text == "ln":
 		return l.fail(fault("unknown function ln").Fix("write log, which is the natural logarithm"))
 	case !slices.Contains(symbolic.Functions(), n.Text):

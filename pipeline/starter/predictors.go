@@ -121,6 +121,17 @@ func isGroup(c *table.Column) bool {
 	return c.Kind == table.Text && len(c.Levels) > mostLevels || c.Kind == table.Number && namesAnID(c.Spelling)
 }
 
+// mayBeCodes reports whether a column repeats the numbers 1, 2, 3 and so on, as coded treatments and subjects do.
+func (d *draft) mayBeCodes(c *table.Column) bool {
+	values := distinct(valuesOf(c, d.rows))
+	for i, value := range values {
+		if value != float64(i+1) {
+			return false
+		}
+	}
+	return c.Kind == table.Number && len(values) > 2 && 2*len(values) <= len(d.rows)
+}
+
 // coefficients names those that a column adds to a formula.
 func coefficients(c *table.Column) (names []string) {
 	if c.Kind != table.Text {

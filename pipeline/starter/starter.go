@@ -3,9 +3,7 @@ package starter
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"metrofit/internal/problem"
 	"metrofit/internal/table"
@@ -34,14 +32,8 @@ type draft struct {
 
 type omission struct{ column, reason string }
 
-// Write returns a commented spec that regresses a response on the other useful columns.
+// Write returns a commented spec that regresses a response on the other useful columns. The data's path is written as given.
 func Write(ctx context.Context, data spec.Data, response string) (text string, err error) {
-	// The spec's folder is not known, so a relative path could not be trusted.
-	if !strings.HasPrefix(data.Path, "s3://") && !strings.HasPrefix(data.Path, "~/") {
-		if data.Path, err = filepath.Abs(data.Path); err != nil {
-			return "", err
-		}
-	}
 	d := &draft{data: data}
 	if err := d.read(ctx, response); err != nil {
 		return "", err

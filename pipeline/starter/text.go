@@ -83,7 +83,7 @@ func (d *draft) text() string {
 }
 
 func (d *draft) writeData(p *page) {
-	p.line("data:\n  # A relative path would start from the spec's folder.\n  path: " + scalar(d.data.Path))
+	p.line("data:\n  # A relative path starts from the spec's folder.\n  path: " + scalar(d.data.Path))
 	for _, option := range [][2]string{{"sheet", d.data.Sheet}, {"encoding", d.data.Encoding}, {"delimiter", d.data.Delimiter}, {"decimal", d.data.Decimal}} {
 		if option[1] != "" {
 			p.line("  " + option[0] + ": " + scalar(option[1]))
@@ -114,6 +114,11 @@ func (d *draft) writeModel(p *page) {
 		p.comment("  ", "(1 | g) gives each level of g its own intercept.")
 	}
 	p.line("  formula: " + scalar(d.formula(d.groups)))
+	for _, c := range d.predictors {
+		if d.mayBeCodes(c) {
+			p.comment("  ", "%s is taken as an amount. If its numbers are labels, write factor(%[2]s) or (1 | %[2]s).", c.Spelling, source(c.Spelling))
+		}
+	}
 	for _, o := range d.omitted {
 		p.comment("  ", "Left out %s: %s.", o.column, o.reason)
 	}
