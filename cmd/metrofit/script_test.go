@@ -18,19 +18,22 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"metrofit": main})
 }
 
-// TestScripts runs the scenarios in testdata/script. In them $CONFIGS is the folder of examples, and:
+// TestScripts runs the scenarios in testdata/script. In them $CONFIGS is the folder of examples,
+// $FORMAT1 holds results in the first format, and:
 //
 //	exits CODE COMMAND...    runs a command that must end with that exit code
 //	table FILE [COLUMN...]   prints a Parquet or Arrow file, or a folder of them, as CSV
 func TestScripts(t *testing.T) {
-	configs, err := filepath.Abs("../../configs")
-	if err != nil {
-		t.Fatal(err)
-	}
+	here, err := os.Getwd()
+	must(t, err)
 	testscript.Run(t, testscript.Params{
-		Dir:   "testdata/script",
-		Setup: func(env *testscript.Env) error { env.Setenv("CONFIGS", configs); return nil },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": scriptExits, "table": scriptTable},
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CONFIGS", filepath.Join(here, "../../configs"))
+			env.Setenv("FORMAT1", filepath.Join(here, "testdata/format1"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": scriptExits, "table": scriptTable},
 	})
 }
 
