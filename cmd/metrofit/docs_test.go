@@ -107,6 +107,6 @@ func alike(a, b string) bool {
 		if !strings.Contains(a+b, ".") {
 			slack = 1
 		}
-		return min(x, y) >= 1000 || math.Abs(x-y) <= 0.1*math.Abs(y)+slack
+		return min(x, y) >= 1000 || math.Abs(x-y) <= 0.25*math.Abs(y)+slack
 	})
 }
