@@ -76,6 +76,22 @@ func TestDamagedPagesNeverPanic(t *testing.T) {
 	}
 }
 
+// Each word in turn becomes a length that no machine could allocate.
+func TestDamagedArrowLengthsAreSurvived(t *testing.T) {
+	request := holding(t, "", Request{})
+	for _, name := range []string{"file.arrow", "stream.arrows"} {
+		whole := string(fixture(t, name))
+		for at := 8; at+4 <= len(whole); at += 4 {
+			if at > 1024 && at < len(whole)-1024 {
+				continue
+			}
+			write(t, request.Path, whole[:at]+"\xf0\xff\xff\xff"+whole[at+4:])
+			table, err := Read(t.Context(), request)
+			checkOutcome(t, table, err)
+		}
+	}
+}
+
 // workbook packs the rows of each sheet, which are named S1, S2 and so on.
 func workbook(sheets ...string) string {
 	var list, links string

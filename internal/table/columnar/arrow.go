@@ -32,6 +32,7 @@ func allocatorFor(contents *io.SectionReader) ipc.Option {
 // OpenArrow reads the schema of an Arrow IPC file, also known as Feather.
 func OpenArrow(contents *io.SectionReader) (_ *File, err error) {
 	defer contain(&err)
+	checkFileLengths(contents)
 	reader, err := ipc.NewFileReader(contents, allocatorFor(contents))
 	if err != nil {
 		return nil, err
@@ -47,6 +48,7 @@ func OpenArrow(contents *io.SectionReader) (_ *File, err error) {
 // OpenArrowStream reads the schema of an Arrow IPC stream.
 func OpenArrowStream(contents *io.SectionReader) (_ *File, err error) {
 	defer contain(&err)
+	checkStreamLengths(contents)
 	reader, err := ipc.NewReader(contents, allocatorFor(contents))
 	if err != nil {
 		return nil, err
