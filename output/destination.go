@@ -95,7 +95,7 @@ func (d *Destination) Path(name string) string { return d.location + "/" + name 
 func validName(name string) error {
 	if _, err := filepath.Localize(name); err != nil || name == "." ||
 		strings.Contains(name, `\`) || strings.HasPrefix(strings.ToLower(name), reserved) {
-		return problem.At(problem.Place{}, "%q cannot name a file of a result", name).
+		return problem.New("%q cannot name a file of a result", name).
 			Fix("use a plain name inside the output folder")
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"metrofit/output"
+	html "metrofit/output/report"
 	"metrofit/output/result"
 	"metrofit/pipeline/batch"
 	"metrofit/pipeline/ledger"
@@ -50,7 +51,7 @@ func (t *target) extras() (names []string) {
 		names = append(names, t.fileOf(result.Fits))
 	}
 	if t.Spec.Output.Report {
-		names = append(names, reportName)
+		names = append(names, html.Name)
 	}
 	return names
 }
@@ -79,5 +80,5 @@ func (t *target) finish(ctx context.Context, l *ledger.Ledger, run *result.Run, 
 	if err != nil {
 		return err
 	}
-	return l.Add(ctx, run, output.BytesFile(reportName, page))
+	return l.Add(ctx, run, output.BytesFile(html.Name, page))
 }

@@ -124,7 +124,7 @@ func (m *matrix) runCells(ctx context.Context, holds bool) (changed bool, err er
 	}
 	errs := make([]error, len(m.cells))
 	work.Each(len(m.cells), func(i int) {
-		if c := &m.cells[i]; c.err == nil && ctx.Err() == nil && (!isSingle(c.Spec) || m.Owns(c.number)) {
+		if c := &m.cells[i]; c.err == nil && ctx.Err() == nil && (!c.Spec.Single() || m.Owns(c.number)) {
 			c.outcome, c.err = run(ctx, c.job)
 		}
 		entry, known, err := m.cells[i].entry()

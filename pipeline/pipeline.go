@@ -80,7 +80,7 @@ func RunWith(ctx context.Context, s *spec.Spec, options Options) (*Outcome, erro
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	if isSingle(s) && !options.Owns(numberOf(s)) {
+	if s.Single() && !options.Owns(numberOf(s)) {
 		return &Outcome{Dir: s.Output.Dir, Elsewhere: true}, nil
 	}
 	j, err := job.New(ctx, s, options, job.Hashes{})
@@ -89,8 +89,6 @@ func RunWith(ctx context.Context, s *spec.Spec, options Options) (*Outcome, erro
 	}
 	return run(ctx, j)
 }
-
-func isSingle(s *spec.Spec) bool { return len(s.By) == 0 && len(s.Matrix) == 0 }
 
 // numberOf gives a spec its shard, whichever other specs are run with it.
 func numberOf(s *spec.Spec) int {
@@ -120,7 +118,7 @@ func run(ctx context.Context, j *job.Job) (outcome *Outcome, err error) {
 	defer t.destination.Close()
 	j.Logger().Info("run started", "name", j.Spec.Name, "dir", t.destination.String())
 	shard, proceed := j.Shard, t.runBatch
-	if isSingle(j.Spec) {
+	if j.Spec.Single() {
 		shard, proceed = output.Shard{}, t.runSingle
 	} else if len(j.Spec.Matrix) > 0 {
 		proceed = t.runMatrix

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"metrofit/output"
+	html "metrofit/output/report"
 	"metrofit/output/result"
 	"metrofit/pipeline/job"
 	"metrofit/pipeline/predict"
@@ -14,8 +15,6 @@ import (
 	"metrofit/pipeline/report"
 	"metrofit/pipeline/stored"
 )
-
-const reportName = "report.html"
 
 func (t *target) runSingle(ctx context.Context) (*Outcome, error) {
 	holds, err := t.holdsFits(ctx)
@@ -127,7 +126,7 @@ func (t *target) sample(ctx context.Context) (*Outcome, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, output.BytesFile(reportName, page))
+		files = append(files, output.BytesFile(html.Name, page))
 	}
 	if err := t.destination.Publish(ctx, files, job.Listing(run)); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"metrofit/internal/problem"
 	"metrofit/internal/table"
 	"metrofit/preprocess/design"
 )
@@ -112,7 +113,7 @@ func (f *frame) checkKind(column *table.Column) {
 			return
 		}
 		if !column.Missing(int(row)) {
-			f.refuseRow(row, fault("%s holds %s, such as %q, but held %s when the model was fitted",
+			f.refuseRow(row, problem.New("%s holds %s, such as %q, but held %s when the model was fitted",
 				column.Name, words[found], column.Label(int(row)), words[fitted]).Fix("write it as in the fitted data"))
 			return
 		}
@@ -130,7 +131,7 @@ type Setting struct {
 // computed, or a term's variable such as log(area). The other inputs are at their means or baseline levels.
 func (p *Plan) At(rows int, settings map[string]Setting) (*design.Design, error) {
 	f, roles := p.frame(&table.Table{Source: "the chosen values", Rows: rows}, Options{SkipVarying: true})
-	f.focus(countTo(rows))
+	f.focus(table.AllRows(rows))
 	f.chosen = map[string]*table.Column{}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		v, setting := p.Variable(name), settings[name]

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"metrofit/internal/problem"
 	"metrofit/internal/symbolic"
 	"metrofit/preprocess/design"
 )
@@ -190,7 +191,7 @@ func (f *frame) buildVarying(g grouping, at key) (out design.Varying, stored Var
 	}
 	columns := f.columnsOf(blocks)
 	if f.learning && (len(columns) > maxVaryingTerms || len(columns)*len(out.Levels) > maxEffects) {
-		f.refuse(at, fault("%s has %d levels with %d effects each, past the limit of %d effects, or %d a level",
+		f.refuse(at, problem.New("%s has %d levels with %d effects each, past the limit of %d effects, or %d a level",
 			g.name, len(out.Levels), len(columns), maxEffects, maxVaryingTerms).Fix("use coarser groups or fewer terms"))
 		return out, stored
 	}
@@ -202,7 +203,7 @@ func (f *frame) buildVarying(g grouping, at key) (out design.Varying, stored Var
 		f.fill(&dense, b, false)
 	}
 	if len(dense.Unsettled) > 0 {
-		f.refuse(at, fault("an effect that varies by %s multiplies a response that is not known", g.name).
+		f.refuse(at, problem.New("an effect that varies by %s multiplies a response that is not known", g.name).
 			Fix("let only other terms vary, or supply every response"))
 	}
 	out.Terms, out.Columns = namesOf(columns), dense.Columns

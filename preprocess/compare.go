@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"metrofit/internal/expr"
+	"metrofit/internal/problem"
 	"metrofit/internal/symbolic"
 	"metrofit/internal/table"
 	"metrofit/internal/table/cell"
@@ -46,7 +47,7 @@ func (l lowering) compare(node *expr.Node) (lowered symbolic.Node, done bool, er
 			lowered, err = l.lower(&rewritten)
 		}
 	case column.Kind == table.Date && len(other.Names()) == 0:
-		err = fault("%s compares the dates in %s with a number", node.Source(), column.Name).Fix(`put the date in quotes, as in "2020-01-31"`)
+		err = problem.New("%s compares the dates in %s with a number", node.Source(), column.Name).Fix(`put the date in quotes, as in "2020-01-31"`)
 	default:
 		return lowered, false, nil
 	}
@@ -61,7 +62,7 @@ func readAs(text string, column *table.Column) (float64, error) {
 	if value, ok := valueOf(text); ok {
 		return value, nil
 	}
-	return 0, fault("%s holds no text, so it cannot be compared with %q", column.Name, text).Fix("compare it with a number, TRUE or FALSE")
+	return 0, problem.New("%s holds no text, so it cannot be compared with %q", column.Name, text).Fix("compare it with a number, TRUE or FALSE")
 }
 
 // valueOf reads a label as a number or a logical value.
@@ -77,7 +78,7 @@ func (l lowering) compareText(node *expr.Node, column *table.Column, other *expr
 	missing := column.Missing
 	switch second := l.columnOf(other); {
 	case node.Text != "==" && node.Text != "!=":
-		return none, fault("%s orders the text in %s", node.Source(), column.Name).Fix("compare text with ==, != or %%in%%")
+		return none, problem.New("%s orders the text in %s", node.Source(), column.Name).Fix("compare text with ==, != or %%in%%")
 	case second != nil:
 		equal = func(row int) bool { return column.Label(row) == second.Label(row) }
 		missing = func(row int) bool { return column.Missing(row) || second.Missing(row) }
@@ -88,7 +89,7 @@ func (l lowering) compareText(node *expr.Node, column *table.Column, other *expr
 		}
 		equal = func(row int) bool { return int(column.Codes[row]) == code }
 	default:
-		return none, fault("%s compares the text in %s with %s", node.Source(), column.Name, other.Source()).
+		return none, problem.New("%s compares the text in %s with %s", node.Source(), column.Name, other.Source()).
 			Fix(`write one value in quotes, or %s %%in%% c("a", "b")`, column.Name)
 	}
 	return l.tabulate(func(row int) float64 {
@@ -110,7 +111,7 @@ func (l lowering) codeOf(column *table.Column, value *expr.Node) (int, error) {
 		return code, nil
 	}
 	if i := slices.IndexFunc(column.Levels, func(level string) bool { return strings.EqualFold(level, text) }); i >= 0 {
-		return 0, fault("%s is never %q", column.Name, text).Fix("did you mean %q?", column.Levels[i])
+		return 0, problem.New("%s is never %q", column.Name, text).Fix("did you mean %q?", column.Levels[i])
 	}
 	l.note("%s is never %q", column.Name, text)
 	return code, nil

@@ -107,11 +107,6 @@ func placed(fault error, place problem.Place) problem.List {
 	return list
 }
 
-// fault starts a problem that gets its place later.
-func fault(format string, args ...any) problem.Problem {
-	return problem.At(problem.Place{}, format, args...)
-}
-
 func (p *program) parse(text string, at key) expression {
 	if text == "" {
 		return expression{}
@@ -150,7 +145,7 @@ func (p *program) compileFormula() {
 	switch {
 	case whole.Node == nil && p.Formula != "":
 	case whole.Node == nil || !isTilde(whole.Node) || len(whole.Args) != 2:
-		p.refuse(formulaKey, fault("the formula has no response").Fix("write it as in count ~ depth"))
+		p.refuse(formulaKey, problem.New("the formula has no response").Fix("write it as in count ~ depth"))
 	default:
 		p.setResponse(expression{whole.Args[0], formulaKey})
 		p.addPredictor("", whole.Args[1], formulaKey)
@@ -159,7 +154,7 @@ func (p *program) compileFormula() {
 
 func (p *program) compileMean() {
 	if p.Response == "" {
-		p.refuse(meanKey, fault("the mean has no response").Fix("name its column in model.response"))
+		p.refuse(meanKey, problem.New("the mean has no response").Fix("name its column in model.response"))
 		return
 	}
 	p.setResponse(parseColumn(p.Response, "response"))
@@ -171,7 +166,7 @@ func (p *program) compileMean() {
 			continue
 		}
 		if p.inHeader(name) {
-			p.refuse(meanKey, fault("%s is both a parameter and a column of the data", name).
+			p.refuse(meanKey, problem.New("%s is both a parameter and a column of the data", name).
 				Fix("rename the parameter, or remove its prior or submodel"))
 		}
 		p.parameters = append(p.parameters, name)
@@ -182,7 +177,7 @@ func (p *program) compileMean() {
 func (p *program) setResponse(response expression) {
 	response.Node = bare(response.Node)
 	if response.Text == "cbind" && response.Kind == expr.Call || response.Text == "|" && response.Kind == expr.Operator {
-		p.refuse(response.at, fault("the response must be one value a row, not %s", response.Source()).
+		p.refuse(response.at, problem.New("the response must be one value a row, not %s", response.Source()).
 			Fix("name one column, and use model.trials, model.weights, model.se or model.censored for the rest"))
 		return
 	}
@@ -209,7 +204,7 @@ func (p *program) compileSubmodel(name string) {
 	}
 	if isTilde(right) {
 		if len(right.Args) == 2 && right.Args[0].String() != name {
-			p.refuse(at, fault("the submodel of %s has another name on its left side", name).Fix("write it as in ~ x"))
+			p.refuse(at, problem.New("the submodel of %s has another name on its left side", name).Fix("write it as in ~ x"))
 		}
 		right = right.Args[len(right.Args)-1]
 	}
@@ -271,18 +266,18 @@ func (p *program) compileTime() {
 func (p *program) checkResponse() {
 	for _, u := range p.uses {
 		if u.leaf == (leaf{column: p.responseName}) && u.role&(forTerms|forSlopes) != 0 {
-			p.refuse(u.at, fault("the response %s is also a predictor", u.column).Fix("remove it, or write lag(%s)", u.column))
+			p.refuse(u.at, problem.New("the response %s is also a predictor", u.column).Fix("remove it, or write lag(%s)", u.column))
 		}
 	}
 	if slices.ContainsFunc(p.uses, p.lagsResponse) {
 		p.response.Walk(func(node *expr.Node) {
 			if statisticOf(node) != nil {
-				p.refuse(p.response.at, fault("a lagged response cannot be computed with %s", node).Fix("write its value as a number"))
+				p.refuse(p.response.at, problem.New("a lagged response cannot be computed with %s", node).Fix("write its value as a number"))
 			}
 		})
 	}
 	if p.Missing == MissingEstimate && !slices.ContainsFunc(p.uses, p.lagsResponse) {
-		p.refuse(key{"data", "missing"}, fault("only a lagged response can be estimated, and the model has no lag(%s)", p.responseName).
+		p.refuse(key{"data", "missing"}, problem.New("only a lagged response can be estimated, and the model has no lag(%s)", p.responseName).
 			Fix("use missing: drop"))
 	}
 }

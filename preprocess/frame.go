@@ -101,7 +101,7 @@ func (f *frame) bind() {
 			if nearest, ok := problem.Nearest(u.column, slices.Concat(f.table.Header, f.program.Priors)); ok {
 				remedy += `, or did you mean "` + nearest + `"?`
 			}
-			f.refuse(u.at, fault("%s in the mean is neither a column of %s nor has a prior", u.column, f.table.Source).Fix("%s", remedy))
+			f.refuse(u.at, problem.New("%s in the mean is neither a column of %s nor has a prior", u.column, f.table.Source).Fix("%s", remedy))
 		default:
 			f.refuseColumn(u.at, u.column)
 		}
@@ -118,20 +118,12 @@ func (f *frame) blank(name string) *table.Column {
 }
 
 func (f *frame) refuseColumn(at key, name string) {
-	f.refuse(at, fault("%s has no column %q", f.table.Source, name).Fix("%s", problem.Suggest(name, f.table.Header)))
+	f.refuse(at, problem.New("%s has no column %q", f.table.Source, name).Fix("%s", problem.Suggest(name, f.table.Header)))
 }
 
 // focus starts afresh on some rows, which must be in rising order.
 func (f *frame) focus(rows []int32) {
 	f.view = view{rows: rows, statistics: map[string]float64{}, taken: map[leaf]*table.Column{}, slots: map[leaf]symbolic.Node{}}
-}
-
-func countTo(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
 }
 
 // each runs jobs that each pass over the rows, in parallel where that pays.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"metrofit/internal/problem"
 	"metrofit/internal/table"
 	"metrofit/preprocess/design"
 )
@@ -71,7 +72,7 @@ func (f *frame) findGaps() {
 				f.note("%s is missing and has no prior, so it is not estimated and its series starts later", f.stepName(row, true))
 			}
 		case unknown && f.fates[row] == conditioned:
-			f.refuseRow(row, fault("%s cannot be forecast, because the steps before it are not known", f.moment(row)).
+			f.refuseRow(row, problem.New("%s cannot be forecast, because the steps before it are not known", f.moment(row)).
 				Fix("start the series with %s whose %s is given", counted(f.line.reach, "row"), f.program.responseName))
 		case f.fates[row] != kept || !estimating:
 		case stranded && f.learning:
@@ -146,7 +147,7 @@ func (f *frame) nameGaps() {
 		f.gaps = append(f.gaps, gap)
 	}
 	if len(f.gaps) > 0 && math.IsNaN(f.gaps[0].Guess) {
-		f.refuseData(fault("%s is missing in every row", response.Name).Fix("check the column"))
+		f.refuseData(problem.New("%s is missing in every row", response.Name).Fix("check the column"))
 	}
 	f.columns[f.program.responseName] = guessed
 }

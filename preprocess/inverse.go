@@ -42,7 +42,7 @@ func (f *frame) invert(fitted []column, at key, most int) LinearMap {
 		}
 		m.Identity = false
 		if !inv.expand(j, 4*most) {
-			f.refuse(at, fault("on the original scale, %s expands to more than %d terms", c.name, 4*most).Fix("use smaller interactions or lower powers"))
+			f.refuse(at, problem.New("on the original scale, %s expands to more than %d terms", c.name, 4*most).Fix("use smaller interactions or lower powers"))
 			return m
 		}
 	}
@@ -59,7 +59,7 @@ func (f *frame) invert(fitted []column, at key, most int) LinearMap {
 		c := inv.columns[i]
 		m.Original[k] = Coefficient{Name: c.name, Implied: i >= len(fitted), Parts: f.describe(c.parts), From: inv.shares[i]}
 		if slices.ContainsFunc(inv.shares[i], func(s Share) bool { return !isFinite(s.Weight) }) {
-			f.refuse(at, fault("on the original scale, %s is beyond the range of floating point", c.name).Fix("change the variable's units"))
+			f.refuse(at, problem.New("on the original scale, %s is beyond the range of floating point", c.name).Fix("change the variable's units"))
 		}
 	}
 	return m

@@ -3,6 +3,8 @@ package preprocess
 import (
 	"slices"
 	"strings"
+
+	"metrofit/internal/problem"
 )
 
 // Limits on a design.
@@ -61,7 +63,7 @@ func (f *frame) layOut(terms termList, at key, most int) (blocks []block, ok boo
 			b.axes = append(b.axes, a)
 		}
 		if total += b.size; total > most {
-			f.refuse(at, fault("the term %s takes the design past %d columns", b.name(), most).
+			f.refuse(at, problem.New("the term %s takes the design past %d columns", b.name(), most).
 				Fix("remove it, or for a factor with many levels write a varying effect such as (1 | id)"))
 			break
 		}
@@ -74,13 +76,13 @@ func (f *frame) axisOf(p power, contrast bool, at key) axis {
 	v, name := &f.values[p.variable], f.program.variables[p.variable].name
 	a := axis{power: p, size: max(1, len(v.labels))}
 	if v.isFactor && p.exponent > 1 {
-		f.refuse(at, fault("%s holds text, so %s cannot be computed", name, p.name).Fix("remove the term"))
+		f.refuse(at, problem.New("%s holds text, so %s cannot be computed", name, p.name).Fix("remove the term"))
 	}
 	if contrast {
 		a.first, a.size = 1, a.size-1
 	}
 	if a.size == 0 {
-		f.refuse(at, fault("%s has only one level (%q) in the rows used, so it has no effect to estimate", name, v.labels[0]).
+		f.refuse(at, problem.New("%s has only one level (%q) in the rows used, so it has no effect to estimate", name, v.labels[0]).
 			Fix("remove it from the formula"))
 	}
 	return a
@@ -145,7 +147,7 @@ func (f *frame) reserve(blocks []block, sparse bool, at key) bool {
 		f.cells += width * len(f.rows)
 	}
 	if f.cells > maxCells {
-		f.refuse(at, fault("the design would hold more than %d numbers for its %d rows", maxCells, len(f.rows)).
+		f.refuse(at, problem.New("the design would hold more than %d numbers for its %d rows", maxCells, len(f.rows)).
 			Fix("use fewer terms, or merge identical rows and count them in model.weights"))
 	}
 	return f.cells <= maxCells
@@ -156,7 +158,7 @@ func (f *frame) checkNames(names []string, at key) {
 	sorted := slices.Sorted(slices.Values(names))
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i] == sorted[i-1] {
-			f.refuse(at, fault("two parameters would both be named %s", sorted[i]).Fix("remove the repeated term, or rename a column or a level"))
+			f.refuse(at, problem.New("two parameters would both be named %s", sorted[i]).Fix("remove the repeated term, or rename a column or a level"))
 			return
 		}
 	}

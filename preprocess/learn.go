@@ -80,7 +80,7 @@ func newLearner(t *table.Table, recipe Recipe) (*Learner, error) {
 	}
 	require := func(name string, at key) {
 		if !slices.ContainsFunc(t.Header, func(header string) bool { return strings.EqualFold(header, name) }) && t.Column(name) == nil {
-			p.refuse(at, fault("%s has no column %q", t.Source, name).Fix("%s", problem.Suggest(name, t.Header)))
+			p.refuse(at, problem.New("%s has no column %q", t.Source, name).Fix("%s", problem.Suggest(name, t.Header)))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(recipe.Factors)) {
@@ -243,7 +243,7 @@ func (f *frame) buildCensoring() (censoring []design.Censoring) {
 				continue
 			}
 			if math.IsNaN(value) || censoring[row] != design.Observed {
-				f.refuseRow(f.rows[row], fault("the row's censoring is undecided, or on both sides%s", f.given(e.Node, row)).Fix("correct the row or model.censored"))
+				f.refuseRow(f.rows[row], problem.New("the row's censoring is undecided, or on both sides%s", f.given(e.Node, row)).Fix("correct the row or model.censored"))
 				break
 			}
 			censoring[row] = design.Censoring(side)

@@ -147,10 +147,10 @@ func (f *frame) encode(name string, e expression, column *table.Column, all bool
 			cause = "which data.factors does not list"
 		}
 		f.refuseRow(f.rows[slices.Index(found.codes, int32(i))],
-			fault("%s has the level %q, %s", name, found.labels[i], cause).Fix("%s", problem.Suggest(found.labels[i], set.labels)))
+			problem.New("%s has the level %q, %s", name, found.labels[i], cause).Fix("%s", problem.Suggest(found.labels[i], set.labels)))
 	}
 	if row := slices.Index(found.codes, -1); row >= 0 {
-		f.refuseRow(f.rows[row], fault("%s is missing", name).Fix("fill it in"))
+		f.refuseRow(f.rows[row], problem.New("%s is missing", name).Fix("fill it in"))
 		return labelled{}
 	}
 	for row, code := range found.codes {
@@ -167,7 +167,7 @@ func (f *frame) learnLevels(name string, e expression, present []string, all boo
 	}
 	declared := newLevelSet(order)
 	if len(declared.index) < len(order) {
-		f.refuse(key{"data", "factors"}, fault("the levels of %s repeat", l.column).Fix("list each once"))
+		f.refuse(key{"data", "factors"}, problem.New("the levels of %s repeat", l.column).Fix("list each once"))
 	}
 	occurs := make([]bool, len(order))
 	for _, label := range present {
@@ -218,5 +218,22 @@ func (f *frame) encodeGroups(g grouping, at key) (groups labelled, unseen int, o
 			recode[i], labels = int32(len(labels)), append(labels, label)
 		}
 	}
-	return labelled{labels, pick(recode, groups.codes, -1)}, len(labels) - len(set.labels), true
+	groups, unseen = labelled{labels, pick(recode, groups.codes, -1)}, len(labels)-len(set.labels)
+	return groups, unseen, unseen == 0 || f.checkUnseen(g.name, groups, len(set.labels))
+}
+
+// checkUnseen refuses a new group that is one of the first, known ones in another case, and would silently lose its effects.
+func (f *frame) checkUnseen(name string, groups labelled, known int) bool {
+	spellings := make(map[string]string, known)
+	for _, label := range groups.labels[:known] {
+		spellings[strings.ToLower(label)] = label
+	}
+	for i, label := range groups.labels[known:] {
+		if fitted, ok := spellings[strings.ToLower(label)]; ok {
+			f.refuseRow(f.rows[slices.Index(groups.codes, int32(known+i))],
+				problem.New("%s has %q, which differs from the fitted %q only in case", name, label, fitted).Fix("spell them alike, or give a new group another name"))
+			return false
+		}
+	}
+	return true
 }

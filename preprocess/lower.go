@@ -53,7 +53,7 @@ func (l lowering) resolve(node *expr.Node) (lowered symbolic.Node, done bool, er
 func (l lowering) number(found leaf) (symbolic.Node, error) {
 	column := l.take(found)
 	if column.Kind == table.Text {
-		return symbolic.Node{}, fault("%s holds text (%s), so it cannot be computed with", found.column,
+		return symbolic.Node{}, problem.New("%s holds text (%s), so it cannot be computed with", found.column,
 			problem.Enumerate(column.Levels[:min(3, len(column.Levels))])).
 			Fix(`use it as a term of its own, or compare it as in %s == "text"`, found.column)
 	}

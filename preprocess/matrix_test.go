@@ -83,7 +83,11 @@ func TestBothScalesGiveOnePredictor(t *testing.T) {
 		for k := range fitted {
 			fitted[k] = random.NormFloat64()
 		}
-		m.Transform(original, fitted)
+		for k, term := range m.Original {
+			for _, share := range term.From {
+				original[k] += share.Weight * fitted[share.Fitted]
+			}
+		}
 		for row := range len(lines) - 1 {
 			difference, size := 0.0, 1.0
 			for k, column := range columns {

@@ -149,17 +149,6 @@ func (m *LinearMap) Names() []string {
 	return names
 }
 
-// Transform fills original from one draw of the fitted coefficients.
-func (m *LinearMap) Transform(original, fitted []float64) {
-	for i := range m.Original {
-		sum := 0.0
-		for _, share := range m.Original[i].From {
-			sum += share.Weight * fitted[share.Fitted]
-		}
-		original[i] = sum
-	}
-}
-
 // Variable returns the variable of that name, or nil.
 func (p *Plan) Variable(name string) *Variable {
 	if i := slices.IndexFunc(p.Variables, func(v Variable) bool { return v.Name == name }); i >= 0 {

@@ -32,7 +32,7 @@ func (f *frame) chooseRows(seriesColumns []string) {
 		return
 	}
 	f.extendColumns()
-	all := countTo(f.size)
+	all := table.AllRows(f.size)
 	f.focus(all)
 	f.computeLaggedResponse()
 	f.fates = make([]fate, f.size)
@@ -83,7 +83,7 @@ func (f *frame) filter() {
 		}
 	}
 	if len(undecided) > 0 && !f.dropping() {
-		f.refuseRow(undecided[0], fault("where is neither true nor false%s%s", f.given(where.Node, int(undecided[0])), others(len(undecided))).
+		f.refuseRow(undecided[0], problem.New("where is neither true nor false%s%s", f.given(where.Node, int(undecided[0])), others(len(undecided))).
 			Fix("test for missing values with is.na(), or set data.missing: drop"))
 	}
 }
@@ -162,16 +162,16 @@ func (f *frame) missingValue(l leaf, rows []int32) problem.Problem {
 	}
 	switch {
 	case int(row) >= f.table.Rows:
-		return fault("%s has no row, and its response cannot be estimated without %s%s", f.moment(row), l, others(len(rows))).
+		return problem.New("%s has no row, and its response cannot be estimated without %s%s", f.moment(row), l, others(len(rows))).
 			Fix("add a row with the response left empty")
 	case l.shift == 0 || f.line.series[row] < 0:
-		return fault("%s is missing%s", l, others(len(rows))).Fix("%s", remedy)
+		return problem.New("%s is missing%s", l, others(len(rows))).Fix("%s", remedy)
 	}
 	lack := "no " + l.column
 	if f.line.back[l.shift][row] < 0 {
 		lack = "no row"
 	}
-	return fault("%s is missing, because %s has %s%s", l, f.momentAt(row, f.line.step[row]-int64(l.shift)), lack, others(len(rows))).Fix("%s", remedy)
+	return problem.New("%s is missing, because %s has %s%s", l, f.momentAt(row, f.line.step[row]-int64(l.shift)), lack, others(len(rows))).Fix("%s", remedy)
 }
 
 func (f *frame) countRows() {
@@ -183,7 +183,7 @@ func (f *frame) countRows() {
 		}
 	}
 	if len(f.rows) == 0 && !f.failed() {
-		f.refuseData(fault("no rows are left: of %d, %d fail data.where, %d are first steps that lags need, %d lack a value and %d have no weight",
+		f.refuseData(problem.New("no rows are left: of %d, %d fail data.where, %d are first steps that lags need, %d lack a value and %d have no weight",
 			f.size-count[recalled], count[filtered], count[conditioned], count[dropped], count[weightless]).Fix("check the data, data.where and data.time"))
 	}
 	if !f.learning {

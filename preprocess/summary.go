@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"metrofit/internal/expr"
+	"metrofit/internal/problem"
 	"metrofit/internal/vec"
 )
 
@@ -74,7 +75,7 @@ func (f *frame) check(node *expr.Node, values []float64, valid func(float64) boo
 		}
 	}
 	if count > 0 {
-		f.refuseRow(f.rows[first], fault("%s %s, but is %v%s%s", node, rule, values[first], f.given(node, first), others(count)).Fix("%s", remedy))
+		f.refuseRow(f.rows[first], problem.New("%s %s, but is %v%s%s", node, rule, values[first], f.given(node, first), others(count)).Fix("%s", remedy))
 	}
 	return count == 0
 }

@@ -109,11 +109,11 @@ func (p *program) newVariable(node *expr.Node, at key) *variable {
 	case isFactorCall(node):
 		v.node, v.factor = node.Args[0], true
 	case isCall(node, "factor", "as.factor", "relevel", "ordered"):
-		p.refuse(at, fault("%s is not a term", node.Source()).Fix("write factor(x), and order its levels in data.factors"))
+		p.refuse(at, problem.New("%s is not a term", node.Source()).Fix("write factor(x), and order its levels in data.factors"))
 		v.node = nil
 	case isBasisCall(node):
 		if v.node, v.basis = nil, parseBasis(node); v.basis == nil {
-			p.refuse(at, fault("%s has the wrong arguments", node.Source()).
+			p.refuse(at, problem.New("%s has the wrong arguments", node.Source()).
 				Fix("write poly(x, degree), ns(x, df) or fourier(x, period, k), with a size from 1 to %d", basis.MaxSize))
 			break
 		}
@@ -151,7 +151,7 @@ func parseBasis(node *expr.Node) *basis.Basis {
 func (p *program) chooseScaling() {
 	if p.Mean != "" {
 		if p.CenterAll || p.StandardizeAll || len(p.Center)+len(p.Standardize) > 0 {
-			p.refuse(key{"preprocess"}, fault("a nonlinear mean has no exact way back from centering or standardizing").
+			p.refuse(key{"preprocess"}, problem.New("a nonlinear mean has no exact way back from centering or standardizing").
 				Fix("remove preprocess, and write (x - mean(x)) in the mean"))
 		}
 		return
@@ -186,7 +186,7 @@ func (p *program) treat(names []string, how treatment, at key) {
 			i = slices.IndexFunc(numeric, func(other string) bool { return plain.Replace(other) == plain.Replace(name) })
 		}
 		if i < 0 {
-			p.refuse(at, fault("%s is not a numeric variable of the formula", name).Fix("%s", problem.Suggest(name, numeric)))
+			p.refuse(at, problem.New("%s is not a numeric variable of the formula", name).Fix("%s", problem.Suggest(name, numeric)))
 			continue
 		}
 		for _, v := range p.variables {

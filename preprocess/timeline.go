@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"metrofit/internal/problem"
 	"metrofit/internal/table"
 )
 
@@ -94,7 +95,7 @@ func (f *frame) placeInSeries(names []string) {
 func (f *frame) placeInTime() {
 	line, times := f.line, f.columns[f.program.Time]
 	if times != nil && times.Kind == table.Text {
-		f.refuse(timeKey, fault("%s holds text, which has no steps", times.Name).Fix("name a column of whole numbers or dates"))
+		f.refuse(timeKey, problem.New("%s holds text, which has no steps", times.Name).Fix("name a column of whole numbers or dates"))
 		return
 	}
 	if times != nil && f.clock == nil {
@@ -104,7 +105,7 @@ func (f *frame) placeInTime() {
 	for row, series := range line.series {
 		switch {
 		case times == nil && series < 0:
-			f.refuseRow(int32(row), fault("the row has no series, so the steps after it cannot be counted").Fix("fill it in, or set data.time"))
+			f.refuseRow(int32(row), problem.New("the row has no series, so the steps after it cannot be counted").Fix("fill it in, or set data.time"))
 			return
 		case times == nil:
 			line.runs[series].Last++
@@ -115,7 +116,7 @@ func (f *frame) placeInTime() {
 		default:
 			var whole bool
 			if line.step[row], whole = f.clock.step(times.Numbers[row]); !whole {
-				f.refuseRow(int32(row), fault("%s is %s, which is not a whole number of steps of 1 %s from the others",
+				f.refuseRow(int32(row), problem.New("%s is %s, which is not a whole number of steps of 1 %s from the others",
 					times.Name, times.Label(row), cmp.Or(f.clock.Unit, "unit")).Fix("use a column that counts the steps"))
 				return
 			}
@@ -144,7 +145,7 @@ func (f *frame) recallHistory() {
 }
 
 func (t *timeline) sort() {
-	t.order = slices.DeleteFunc(countTo(len(t.step)), func(row int32) bool { return t.series[row] < 0 })
+	t.order = slices.DeleteFunc(table.AllRows(len(t.step)), func(row int32) bool { return t.series[row] < 0 })
 	slices.SortFunc(t.order, func(a, b int32) int {
 		return cmp.Or(cmp.Compare(t.series[a], t.series[b]), cmp.Compare(t.step[a], t.step[b]), cmp.Compare(a, b))
 	})
@@ -162,7 +163,7 @@ func (t *timeline) neighbours(visit func(earlier, later int32) bool) {
 func (f *frame) checkRepeats() {
 	f.line.neighbours(func(earlier, later int32) bool {
 		if f.line.step[earlier] == f.line.step[later] {
-			f.refuseRow(later, fault("%s is repeated from %s, so lag() has no single step to look back to", f.moment(later), f.table.Place(int(earlier))).
+			f.refuseRow(later, problem.New("%s is repeated from %s, so lag() has no single step to look back to", f.moment(later), f.table.Place(int(earlier))).
 				Fix("name the columns that tell the series apart in data.series, or remove a row"))
 		}
 		return !f.failed()
@@ -174,7 +175,7 @@ func (f *frame) addAbsentSteps() {
 	line.neighbours(func(earlier, later int32) bool {
 		from, to := line.step[earlier]+1, line.step[later]
 		if int64(len(line.step)-f.size-len(line.past))+to-from > maxAddedSteps {
-			f.refuseRow(later, fault("more than %d steps up to %s have no row", maxAddedSteps, f.moment(later)).
+			f.refuseRow(later, problem.New("more than %d steps up to %s have no row", maxAddedSteps, f.moment(later)).
 				Fix("check that data.time counts the steps of the series"))
 			return false
 		}
@@ -230,7 +231,7 @@ func (f *frame) extendColumns() {
 		return
 	}
 	for name, whole := range f.columns {
-		rows := countTo(f.size)
+		rows := table.AllRows(f.size)
 		for row := f.table.Rows; row < f.size; row++ {
 			rows[row] = -1
 			if slices.Contains(f.program.Series, name) || slices.Contains(f.program.By, name) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"metrofit/internal/expr"
+	"metrofit/internal/problem"
 )
 
 // maxLag limits how far lag() looks back.
@@ -123,7 +124,7 @@ func (p *program) visit(node *expr.Node, u use) {
 			u.role = forStatistic
 		}
 	case isBasisCall(node) || isFactorCall(node):
-		p.refuse(u.at, fault("%s cannot be part of a larger expression", node.Source()).Fix("use it as a term of a formula"))
+		p.refuse(u.at, problem.New("%s cannot be part of a larger expression", node.Source()).Fix("use it as a term of a formula"))
 		return
 	case node.Kind == expr.Group:
 	case isComparison(node) && comparesText(node):
@@ -140,7 +141,7 @@ func (p *program) visitName(name string, u use) {
 	switch {
 	case slices.Equal(u.at, meanKey) && slices.Contains(p.parameters, name):
 		if u.shift > 0 || u.role == forStatistic || u.guarded {
-			p.refuse(u.at, fault("the parameter %s stands where only data can", name).
+			p.refuse(u.at, problem.New("the parameter %s stands where only data can", name).
 				Fix("move it out of lag(), is.na(), mean(), sd(), min() or max()"))
 		}
 	case p.isConstant(name):
@@ -159,7 +160,7 @@ func (p *program) isConstant(name string) bool {
 func (p *program) visitLag(node *expr.Node, u use) {
 	steps, ok := lagSteps(node)
 	if u.shift += steps; !ok || u.shift > maxLag {
-		p.refuse(u.at, fault("%s is not a lag", node.Source()).Fix("write lag(x) or lag(x, k), with a whole k from 1 to %d", maxLag))
+		p.refuse(u.at, problem.New("%s is not a lag", node.Source()).Fix("write lag(x) or lag(x, k), with a whole k from 1 to %d", maxLag))
 		return
 	}
 	p.visit(node.Args[0], u)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"metrofit/internal/problem"
 	"metrofit/internal/symbolic"
 	"metrofit/internal/table"
 )
@@ -71,7 +72,7 @@ func (f *frame) evaluateVariables(roles role) {
 		k, known := index[v.name]
 		if f.learning {
 			if _, isLeaf := f.program.leafOf(v.node, 0); known && (!isLeaf || f.plan.Variables[k].InTerm) {
-				f.refuse(v.at, fault("two variables are both named %s", v.name).Fix("rename the column"))
+				f.refuse(v.at, problem.New("two variables are both named %s", v.name).Fix("rename the column"))
 				continue
 			}
 			if !known {
@@ -99,10 +100,10 @@ func (f *frame) isFactor(v *variable, entry *Variable) bool {
 func (f *frame) factorValues(v *variable, entry *Variable) values {
 	e, column := expression{v.node, v.at}, f.chosen[v.name]
 	if v.named {
-		f.refuse(key{"preprocess"}, fault("%s is a factor, so it cannot be centered or standardized", v.name).Fix("remove it from the list"))
+		f.refuse(key{"preprocess"}, problem.New("%s is a factor, so it cannot be centered or standardized", v.name).Fix("remove it from the list"))
 	}
 	if !f.unsettled(v.node).IsZero() {
-		f.refuse(v.at, fault("the factor %s depends on a response that is not known", v.name).Fix("write it as a number, as in I(lag(y) > 0)"))
+		f.refuse(v.at, problem.New("the factor %s depends on a response that is not known", v.name).Fix("write it as a number, as in I(lag(y) > 0)"))
 	}
 	if column == nil {
 		column = f.categories(e)
@@ -178,7 +179,7 @@ func (f *frame) learnVariable(v *variable, entry *Variable, raw []float64) bool 
 }
 
 func (f *frame) refuseConstant(v *variable, entry *Variable, consequence string) {
-	f.refuse(v.at, fault("%s is constant (%v in every row used), so %s", v.name, entry.Min, consequence).Fix("remove it from the formula"))
+	f.refuse(v.at, problem.New("%s is constant (%v in every row used), so %s", v.name, entry.Min, consequence).Fix("remove it from the formula"))
 }
 
 // checkConstants refuses the main effects that only repeat the intercept.

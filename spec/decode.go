@@ -49,10 +49,10 @@ func (d *decoder) value(v reflect.Value, n *yaml.Node, at path) {
 			d.value(v.Index(i), item, at)
 		}
 	case n.Kind != yaml.ScalarNode:
-		d.fail(n, at, fault("expected one value, but YAML read a list or keys").Fix("give one value, in quotes if it holds brackets, braces or \": \""))
+		d.fail(n, at, problem.New("expected one value, but YAML read a list or keys").Fix("give one value, in quotes if it holds brackets, braces or \": \""))
 	default:
 		if remedy := setScalar(v, n.Value); remedy != "" {
-			d.fail(n, at, fault("cannot read %q", n.Value).Fix("%s", remedy))
+			d.fail(n, at, problem.New("cannot read %q", n.Value).Fix("%s", remedy))
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (d *decoder) section(v reflect.Value, n *yaml.Node, at path) {
 		return
 	}
 	if n.Kind != yaml.MappingNode {
-		d.fail(n, at, fault("expected keys such as %s", problem.Enumerate(keyNames(v.Type()))).Fix(writeKeys))
+		d.fail(n, at, problem.New("expected keys such as %s", problem.Enumerate(keyNames(v.Type()))).Fix(writeKeys))
 		return
 	}
 	for name, value := range entries(n.Content) {
@@ -152,7 +152,7 @@ func (d *decoder) mapping(v reflect.Value, n *yaml.Node, at path) {
 		case item.Kind == yaml.ScalarNode && namesSuffice:
 			d.entry(v, item, &yaml.Node{Kind: yaml.ScalarNode}, at)
 		case item.Kind != mangled:
-			d.fail(item, at, fault("expected names with values").Fix(writeKeys))
+			d.fail(item, at, problem.New("expected names with values").Fix(writeKeys))
 		}
 	}
 }
@@ -161,7 +161,7 @@ func (d *decoder) mapping(v reflect.Value, n *yaml.Node, at path) {
 func (d *decoder) entry(m reflect.Value, name, value *yaml.Node, parent path) {
 	at, entry := parent.to(name.Value), reflect.New(m.Type().Elem()).Elem()
 	if d.places.written(at) {
-		d.fail(name, at, fault("the name is repeated").Fix("keep one"))
+		d.fail(name, at, problem.New("the name is repeated").Fix("keep one"))
 		return
 	}
 	entry.Field(0).SetString(name.Value)
@@ -188,7 +188,7 @@ func (d *decoder) selection(s *Selection, n *yaml.Node, at path) {
 // choices keeps a matrix's values as text, to be decoded when their key is set.
 func (d *decoder) choices(c *Choices, n *yaml.Node, at path) {
 	if n.Kind == yaml.MappingNode {
-		d.fail(n, at, fault("expected a list of values").Fix("join nested keys with dots, as in model.family: [poisson, negbinomial]"))
+		d.fail(n, at, problem.New("expected a list of values").Fix("join nested keys with dots, as in model.family: [poisson, negbinomial]"))
 		return
 	}
 	for _, item := range items(n) {

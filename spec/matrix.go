@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"metrofit/internal/problem"
 )
 
 const (
@@ -44,7 +46,7 @@ func (s *Spec) expand(found *findings) []Combination {
 	for i := 0; i < count && !found.full(); i++ {
 		combination := c.combination(i)
 		if labels[combination.Label] {
-			c.fail(path{"matrix"}, fault("two combinations would share the folder %s", combination.Label).Fix("change or remove one of their values"))
+			c.fail(path{"matrix"}, problem.New("two combinations would share the folder %s", combination.Label).Fix("change or remove one of their values"))
 		}
 		labels[combination.Label] = true
 		combinations = append(combinations, combination)
@@ -55,7 +57,7 @@ func (s *Spec) expand(found *findings) []Combination {
 // matrix checks the keys of the matrix and counts its combinations, of which a faulty one has none.
 func (c checker) matrix() int {
 	if len(c.Matrix) > mostMatrixKeys {
-		c.fail(path{"matrix"}, fault("it has more than %d keys", mostMatrixKeys).Fix("move those with one value out of it"))
+		c.fail(path{"matrix"}, problem.New("it has more than %d keys", mostMatrixKeys).Fix("move those with one value out of it"))
 		return 0
 	}
 	count := 1
@@ -63,15 +65,15 @@ func (c checker) matrix() int {
 		at, target := path{"matrix", axis.Name}, path(strings.Split(axis.Name, "."))
 		switch {
 		case target[0] == "matrix" || slices.Contains([]string{"name", "output", "output.dir"}, axis.Name):
-			c.fail(at, fault("a matrix cannot vary it").Fix("remove it: each combination gets a folder of its own"))
+			c.fail(at, problem.New("a matrix cannot vary it").Fix("remove it: each combination gets a folder of its own"))
 		case len(axis.Value) == 0:
-			c.fail(at, fault("it has no values").Fix("list at least one"))
+			c.fail(at, problem.New("it has no values").Fix("list at least one"))
 		}
 		if c.distinct(at, axis.Value); c.isRefused(at) {
 			count = 0
 		}
 		if count *= len(axis.Value); count > mostCombinations {
-			c.fail(path{"matrix"}, fault("it has more than %d combinations", mostCombinations).Fix("split it among several specs, or use by for groups of rows"))
+			c.fail(path{"matrix"}, problem.New("it has more than %d combinations", mostCombinations).Fix("split it among several specs, or use by for groups of rows"))
 			return 0
 		}
 	}
@@ -92,7 +94,7 @@ func (c checker) apartFromMatrix() {
 func (c checker) keepsOverrides(one *Spec, dotted string) {
 	for id, place := range c.places {
 		if place.File == fromCommandLine && one.places[id] != place {
-			c.fail(path{"matrix", dotted}, fault("the matrix would undo --set").Fix("write --set 'matrix.%s=[VALUE]' instead", dotted))
+			c.fail(path{"matrix", dotted}, problem.New("the matrix would undo --set").Fix("write --set 'matrix.%s=[VALUE]' instead", dotted))
 		}
 	}
 }
@@ -143,3 +145,6 @@ func label(settings Map[string]) string {
 	hash.Write([]byte(exact))
 	return fmt.Sprintf("%s-%08x", plain, hash.Sum32())
 }
+
+// Single reports whether the spec is one fit: it has neither groups nor a matrix.
+func (s *Spec) Single() bool { return len(s.By) == 0 && len(s.Matrix) == 0 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"metrofit/internal/problem"
 )
 
 // override sets one dotted key from text, for --set and for a matrix. An empty text or null unsets it.
@@ -33,7 +35,7 @@ func (d *decoder) descend(section reflect.Value, rest []string, text string, par
 	case isMap(v.Type()):
 		d.replaceEntry(v, rest[1:], text, at)
 	default:
-		d.refuse(d.Place, at, fault("there is no key %s under it", rest[1]).Fix("set %s as a whole", at))
+		d.refuse(d.Place, at, problem.New("there is no key %s under it", rest[1]).Fix("set %s as a whole", at))
 	}
 }
 

@@ -83,7 +83,3 @@ func (f *findings) refuse(place problem.Place, at path, found problem.Problem) {
 	}
 	f.add(found)
 }
-
-func fault(format string, args ...any) problem.Problem {
-	return problem.At(problem.Place{}, format, args...)
-}

@@ -57,7 +57,7 @@ func (c checker) expression(at path, text string) *expr.Node {
 	node, err := expr.Parse(text)
 	c.forward(at, err)
 	if err == nil && isFormula(node) {
-		c.fail(at, fault("expected an expression, not a formula").Fix("write only what follows the ~"))
+		c.fail(at, problem.New("expected an expression, not a formula").Fix("write only what follows the ~"))
 		return nil
 	}
 	return node
@@ -76,17 +76,17 @@ func isFormula(n *expr.Node) bool { return n.Kind == expr.Operator && n.Text == 
 func (c checker) tags(k key, v reflect.Value, at path) {
 	switch {
 	case k.isMain() && v.IsZero():
-		c.fail(at, fault("no file is named").Fix("write %s: FILE", at[0]))
+		c.fail(at, problem.New("no file is named").Fix("write %s: FILE", at[0]))
 	case k.isPath() && isURL(v.String()) && !strings.HasPrefix(v.String(), "s3://"):
-		c.fail(at, fault("the only kind of URL that works is s3://").Fix("give a local path"))
+		c.fail(at, problem.New("the only kind of URL that works is s3://").Fix("give a local path"))
 	case k.Tag.Get("min") != "":
 		least, _ := strconv.ParseFloat(k.Tag.Get("min"), 64)
 		if !(v.Convert(reflect.TypeFor[float64]()).Float() >= least) {
-			c.fail(at, fault("%v is too small", v).Fix("give at least %g", least))
+			c.fail(at, problem.New("%v is too small", v).Fix("give at least %g", least))
 		}
 	case k.Tag.Get("enum") != "" && (!v.IsZero() || k.Tag.Get("default") != ""):
 		if choices := k.choices(); !slices.Contains(choices, v.String()) {
-			c.fail(at, fault("unknown value %q", v).Fix("%s", problem.Suggest(ourName(v.String()), choices)))
+			c.fail(at, problem.New("unknown value %q", v).Fix("%s", problem.Suggest(ourName(v.String()), choices)))
 		}
 	case k.Type == reflect.TypeFor[[]string]():
 		c.distinct(at, v.Interface().([]string))
@@ -97,7 +97,7 @@ func (c checker) distinct(at path, names []string) {
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
 		if seen[name] {
-			c.fail(at, fault("%q is listed twice", name).Fix("keep one"))
+			c.fail(at, problem.New("%q is listed twice", name).Fix("keep one"))
 		}
 		seen[name] = true
 	}
@@ -109,7 +109,7 @@ func (c checker) data() {
 		c.distinct(path{"data", "factors", factor.Name}, factor.Value)
 	}
 	if delimiter := c.Data.Delimiter; utf8.RuneCountInString(delimiter) > 1 || strings.ContainsAny(delimiter, "\"\r\n") {
-		c.fail(path{"data", "delimiter"}, fault("%q cannot separate fields", delimiter).Fix("give one character in quotes, such as ';', or tab"))
+		c.fail(path{"data", "delimiter"}, problem.New("%q cannot separate fields", delimiter).Fix("give one character in quotes, such as ';', or tab"))
 	}
 }
 
@@ -124,22 +124,22 @@ func isFolderName(name string) bool {
 // results checks the keys about what a run writes.
 func (c checker) results() {
 	if !isFolderName(c.Name) {
-		c.fail(path{"name"}, fault("%.40q cannot name a folder", c.Name).
+		c.fail(path{"name"}, problem.New("%.40q cannot name a folder", c.Name).
 			Fix(`give up to %d bytes without / \ or :, a dot or space at either end, or the ending .failed; output.dir sets the place`, longestName))
 	}
 	for _, derived := range c.Backtransform.Derived {
 		c.expression(path{"backtransform", "derived", derived.Name}, derived.Value)
 	}
 	if c.Output.LOO && slices.Contains([]string{"prior", "grid", "mle", "map"}, c.Fit.Method) {
-		c.fail(path{"output", "loo"}, fault("the method %s gives no posterior draws to score", c.Fit.Method).Fix("remove it, or use fit.method: metropolis"))
+		c.fail(path{"output", "loo"}, problem.New("the method %s gives no posterior draws to score", c.Fit.Method).Fix("remove it, or use fit.method: metropolis"))
 	}
 	if len(c.By) == 0 && (c.Batch.MinRows > 0 || c.Batch.MinNonzero > 0) && !c.isRefused(path{"by"}) {
-		c.fail(path{"batch"}, fault("there are no groups to skip").Fix("add by: [COLUMN], or remove min_rows and min_nonzero"))
+		c.fail(path{"batch"}, problem.New("there are no groups to skip").Fix("add by: [COLUMN], or remove min_rows and min_nonzero"))
 	}
 	if c.Predict != nil {
 		intervals := slices.Compact(slices.Sorted(slices.Values(c.Predict.Intervals)))
 		if n := len(intervals); n == 0 || n < len(c.Predict.Intervals) || !(intervals[0] > 0 && intervals[n-1] < 1) {
-			c.fail(path{"predict", "intervals"}, fault("%v is not a list of different probabilities", c.Predict.Intervals).Fix("write 0.95 for a 95%% interval"))
+			c.fail(path{"predict", "intervals"}, problem.New("%v is not a list of different probabilities", c.Predict.Intervals).Fix("write 0.95 for a 95%% interval"))
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (c checker) model() {
 		predictor, response = formula.Args[1], formula.Args[0].Names()
 	}
 	if c.Data.Missing == "estimate" && predictor != nil && !lags(predictor, response) {
-		c.fail(path{"data", "missing"}, fault("estimate fills gaps in a lagged response, and the model has none").Fix("write missing: drop"))
+		c.fail(path{"data", "missing"}, problem.New("estimate fills gaps in a lagged response, and the model has none").Fix("write missing: drop"))
 	}
 	for _, p := range c.Model.Priors {
 		_, err := prior.Parse(p.Value)
@@ -57,7 +57,7 @@ func (c checker) model() {
 		at := path{"model", "submodels", submodel.Name}
 		node, err := expr.Parse(submodel.Value)
 		if c.forward(at, err); err == nil && (!isFormula(node) || len(node.Args) != 1) {
-			c.fail(at, fault("expected a formula with nothing before the ~").Fix("write it as %s: ~ x", submodel.Name))
+			c.fail(at, problem.New("expected a formula with nothing before the ~").Fix("write it as %s: ~ x", submodel.Name))
 		}
 	}
 }
@@ -65,21 +65,21 @@ func (c checker) model() {
 func (c checker) formula() *expr.Node {
 	at := path{"model", "formula"}
 	if c.Model.Formula == "" {
-		c.fail(at, fault("the model is not given").Fix("write formula: y ~ x under model, or response and mean for a nonlinear one"))
+		c.fail(at, problem.New("the model is not given").Fix("write formula: y ~ x under model, or response and mean for a nonlinear one"))
 		return nil
 	}
 	if c.Model.Response != "" {
-		c.fail(path{"model", "response"}, fault("the formula names the response already").Fix("remove it, or write mean in place of formula"))
+		c.fail(path{"model", "response"}, problem.New("the formula names the response already").Fix("remove it, or write mean in place of formula"))
 	}
 	node, err := expr.Parse(c.Model.Formula)
 	switch {
 	case err != nil:
 		c.forward(at, err)
 	case !isFormula(node) || len(node.Args) != 2 || isFormula(node.Args[0]):
-		c.fail(at, fault("expected a response, one ~ and the predictors").Fix("write it as y ~ x"))
+		c.fail(at, problem.New("expected a response, one ~ and the predictors").Fix("write it as y ~ x"))
 	case node.Args[0].Kind == expr.Call && slices.Contains([]string{"cbind", "Surv"}, node.Args[0].Text),
 		node.Args[0].Kind == expr.Operator && node.Args[0].Text == "|":
-		c.fail(at, fault("%s is not one response", node.Args[0].Source()).
+		c.fail(at, problem.New("%s is not one response", node.Args[0].Source()).
 			Fix("write the column alone, and use model.trials, model.weights, model.se or model.censored for the rest"))
 	default:
 		return node
@@ -90,21 +90,21 @@ func (c checker) formula() *expr.Node {
 func (c checker) mean() *expr.Node {
 	at := path{"model", "mean"}
 	if c.Model.Mean == "" {
-		c.fail(at, fault("a response needs a mean").Fix("write one such as a * x / (b + x), or a formula in place of response"))
+		c.fail(at, problem.New("a response needs a mean").Fix("write one such as a * x / (b + x), or a formula in place of response"))
 		return nil
 	}
 	if c.Model.Formula != "" {
-		c.fail(at, fault("a model has a formula or a mean, not both").Fix("remove one"))
+		c.fail(at, problem.New("a model has a formula or a mean, not both").Fix("remove one"))
 		return nil
 	}
 	if c.Model.Response == "" {
-		c.fail(path{"model", "response"}, fault("a mean needs a response").Fix("name its column"))
+		c.fail(path{"model", "response"}, problem.New("a mean needs a response").Fix("name its column"))
 	}
 	if c.Model.Link != "" {
-		c.fail(path{"model", "link"}, fault("mean is the mean itself, so no link applies").Fix("remove it, and write the inverse link in the mean, as in exp(a + b * x)"))
+		c.fail(path{"model", "link"}, problem.New("mean is the mean itself, so no link applies").Fix("remove it, and write the inverse link in the mean, as in exp(a + b * x)"))
 	}
 	if c.Preprocess.Center.Any() || c.Preprocess.Standardize.Any() {
-		c.fail(path{"preprocess"}, fault("a nonlinear mean cannot be transformed back").Fix("remove it, and write (x - mean(x)) in the mean"))
+		c.fail(path{"preprocess"}, problem.New("a nonlinear mean cannot be transformed back").Fix("remove it, and write (x - mean(x)) in the mean"))
 	}
 	return c.expression(at, c.Model.Mean)
 }
@@ -131,13 +131,13 @@ func familiesThat(suits func(*family.Family) bool) string {
 
 func (c checker) familyOptions(f *family.Family) {
 	if c.Model.Link != "" && !slices.Contains(f.Links, c.Model.Link) {
-		c.fail(path{"model", "link"}, fault("%s does not suit the family %s", c.Model.Link, f.Name).Fix("use one of %s", problem.Enumerate(f.Links)))
+		c.fail(path{"model", "link"}, problem.New("%s does not suit the family %s", c.Model.Link, f.Name).Fix("use one of %s", problem.Enumerate(f.Links)))
 	}
 	if f.Trials && c.Model.Trials == "" {
-		c.fail(path{"model", "trials"}, fault("the family %s needs the number of trials", f.Name).Fix("name its column, or use bernoulli for a response of 0 and 1"))
+		c.fail(path{"model", "trials"}, problem.New("the family %s needs the number of trials", f.Name).Fix("name its column, or use bernoulli for a response of 0 and 1"))
 	}
 	if c.Data.Missing == "estimate" && f.Support.Discrete {
-		c.fail(path{"data", "missing"}, fault("estimate needs a continuous response, and the family %s has whole numbers", f.Name).
+		c.fail(path{"data", "missing"}, problem.New("estimate needs a continuous response, and the family %s has whole numbers", f.Name).
 			Fix("write missing: drop, or use a family such as lognormal"))
 	}
 	for _, option := range []struct {
@@ -150,7 +150,7 @@ func (c checker) familyOptions(f *family.Family) {
 		{"censored", c.Model.Censored != Censored{}, (*family.Family).Censorable},
 	} {
 		if option.given && !option.suits(f) {
-			c.fail(path{"model", option.key}, fault("the family %s does not take it", f.Name).Fix("remove it, or use %s", familiesThat(option.suits)))
+			c.fail(path{"model", option.key}, problem.New("the family %s does not take it", f.Name).Fix("remove it, or use %s", familiesThat(option.suits)))
 		}
 	}
 }
@@ -170,9 +170,9 @@ func (c checker) submodelNames(f *family.Family, predictor *expr.Node) {
 		switch at := (path{"model", "submodels", submodel.Name}); {
 		case c.full():
 		case !slices.Contains(names, submodel.Name):
-			c.fail(at, fault("this %s model has no such parameter", f.Name).Fix("%s", problem.Suggest(submodel.Name, names)))
+			c.fail(at, problem.New("this %s model has no such parameter", f.Name).Fix("%s", problem.Suggest(submodel.Name, names)))
 		case submodel.Name == "sigma" && c.Model.SE != "":
-			c.fail(at, fault("model.se takes the place of sigma").Fix("remove one of the two"))
+			c.fail(at, problem.New("model.se takes the place of sigma").Fix("remove one of the two"))
 		}
 	}
 }

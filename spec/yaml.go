@@ -54,7 +54,7 @@ func (s source) line(number int) problem.Place {
 func readYAML(raw []byte, from source, found *findings) *yaml.Node {
 	d := document{findings: found, source: from, marks: map[[2]int]bool{}}
 	if len(raw) > mostBytes {
-		return d.fail(0, fault("the spec is larger than %d bytes", mostBytes).Fix("check that this is a spec and not a data file"))
+		return d.fail(0, problem.New("the spec is larger than %d bytes", mostBytes).Fix("check that this is a spec and not a data file"))
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	// These are the line breaks that the library counts.
@@ -62,7 +62,7 @@ func readYAML(raw []byte, from source, found *findings) *yaml.Node {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if err != nil || !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return d.fail(i+1, fault("the spec is not UTF-8 text").Fix("save it as UTF-8"))
+			return d.fail(i+1, problem.New("the spec is not UTF-8 text").Fix("save it as UTF-8"))
 		}
 		for j, r := range []rune(line) {
 			if r == '!' {
@@ -72,7 +72,7 @@ func readYAML(raw []byte, from source, found *findings) *yaml.Node {
 	}
 	root := d.parse(text, lines)
 	if d.tidy(root, 0); d.tooLarge {
-		return d.fail(0, fault("the spec nests deeper than %d levels, or its aliases unfold into more than %d bytes", mostNesting, mostExpanded).
+		return d.fail(0, problem.New("the spec nests deeper than %d levels, or its aliases unfold into more than %d bytes", mostNesting, mostExpanded).
 			Fix("write the values out plainly"))
 	}
 	return root
@@ -96,7 +96,7 @@ func (d *document) parse(text string, lines []string) *yaml.Node {
 		case isNull(root):
 			root = next.Content[0]
 		case !isNull(next.Content[0]):
-			return d.fail(next.Line, fault("a second YAML document starts here").Fix("keep one spec in a file"))
+			return d.fail(next.Line, problem.New("a second YAML document starts here").Fix("keep one spec in a file"))
 		}
 	}
 }
@@ -115,11 +115,17 @@ func explainSyntax(err error, lines []string) (int, problem.Problem) {
 		if indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; strings.Contains(indent, "\t") && (i+1 == number || i == number) {
 			number, remedy = i+1, "indent with spaces, not tabs"
 		}
+		if key, _, _ := strings.Cut(line, "#"); strings.Contains(key, "\u00a0") && i < number && i+2 >= number {
+			return i + 1, problem.New("the line has a no-break space, which YAML does not take for a space").Fix("type an ordinary one")
+		}
+		if strings.HasPrefix(line, "```") {
+			return i + 1, problem.New("the line is a Markdown fence").Fix("remove it")
+		}
 	}
 	if strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal") { //nolint:misspell // the library's spelling
 		remedy = "put a value with backslashes in single quotes, or write paths with /"
 	}
-	return number, fault("not valid YAML: %s", cause).Fix("%s", remedy)
+	return number, problem.New("not valid YAML: %s", cause).Fix("%s", remedy)
 }
 
 // isNull goes by the text, which is all that an override has.
@@ -141,11 +147,13 @@ func (d *document) tidy(n *yaml.Node, depth int) {
 	tagged := n.Style&yaml.TaggedStyle != 0 || n.Kind == yaml.ScalarNode && d.marks[[2]int{n.Line, n.Column}]
 	switch {
 	case tagged && (n.Tag != "!!str" || n.Style&yaml.TaggedStyle == 0):
-		d.mangle(n, fault("YAML takes a leading ! for a tag and drops it").Fix(useQuotes))
+		d.mangle(n, problem.New("YAML takes a leading ! for a tag and drops it").Fix(useQuotes))
 	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
 		if n.Value = strings.TrimSpace(n.Value); n.Value == "" {
-			d.mangle(n, fault("YAML takes a lone | or > for the start of a block of text").Fix("put it in quotes"))
+			d.mangle(n, problem.New("YAML takes a lone | or > for the start of a block of text").Fix("put it in quotes"))
 		}
+	case n.Style == 0 && (strings.HasPrefix(n.Value, "“") || strings.HasPrefix(n.Value, "„") || strings.HasPrefix(n.Value, "‘")):
+		d.mangle(n, problem.New("YAML keeps the curly quotes in %.40s as part of the text", n.Value).Fix("use straight quotes"))
 	case n.Style&yaml.FlowStyle != 0:
 		d.refuseSplitCall(n)
 	}
@@ -169,7 +177,7 @@ func (d *document) refuseSplitCall(n *yaml.Node) {
 		}
 		balance := strings.Count(child.Value, "(") - strings.Count(child.Value, ")")
 		if balance < 0 && opened != nil {
-			*n = *d.fail(opened.Line, fault("inside [ ] or { }, YAML splits %q at its comma", opened.Value+", ...)").Fix("put the whole value in quotes"))
+			*n = *d.fail(opened.Line, problem.New("inside [ ] or { }, YAML splits %q at its comma", opened.Value+", ...)").Fix("put the whole value in quotes"))
 			return
 		}
 		if balance > 0 && opened == nil {
@@ -187,12 +195,12 @@ func (d *document) settleKeys(n *yaml.Node) {
 		switch {
 		case name.Kind == mangled:
 		case name.Kind != yaml.ScalarNode:
-			*n = *d.fail(name.Line, fault("YAML read brackets or braces here as a key").Fix("put them in quotes, or fill in the template's {{ }} first"))
+			*n = *d.fail(name.Line, problem.New("YAML read brackets or braces here as a key").Fix("put them in quotes, or fill in the template's {{ }} first"))
 			return
 		case name.Tag == "!!merge":
 			merged = append(merged, d.merge(value)...)
 		case repeated:
-			d.fail(name.Line, fault("the key %q is repeated", name.Value).Fix("merge it with the one on line %d", first))
+			d.fail(name.Line, problem.New("the key %q is repeated", name.Value).Fix("merge it with the one on line %d", first))
 		default:
 			own, lines[name.Value] = append(own, name, value), name.Line
 		}
@@ -208,7 +216,7 @@ func (d *document) settleKeys(n *yaml.Node) {
 func (d *document) merge(value *yaml.Node) (pairs []*yaml.Node) {
 	for _, item := range items(value) {
 		if item.Kind != yaml.MappingNode {
-			d.fail(item.Line, fault("<< merges keys, and this value has none").Fix("give it the alias of a section"))
+			d.fail(item.Line, problem.New("<< merges keys, and this value has none").Fix("give it the alias of a section"))
 			return nil
 		}
 		pairs = append(pairs, item.Content...)

@@ -58,9 +58,9 @@ func split(address string) (name, key string, err error) {
 	query, _, _ = strings.Cut(query, "/")
 	switch {
 	case name == "":
-		err = problem.At(problem.Place{}, "an S3 URL names no bucket").Fix("write s3://BUCKET/KEY")
+		err = problem.New("an S3 URL names no bucket").Fix("write s3://BUCKET/KEY")
 	case strings.ContainsAny(name, "@:?") || strings.Contains(query, "="):
-		err = problem.At(problem.Place{}, "an S3 URL holds credentials, a port or options").
+		err = problem.New("an S3 URL holds credentials, a port or options").
 			Fix("write s3://BUCKET/KEY, and set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL in the environment")
 	}
 	return name, key, err

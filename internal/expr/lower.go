@@ -22,7 +22,7 @@ func Lower(node *Node, resolve func(*Node) (symbolic.Node, bool, error)) (symbol
 func Constant(node *Node) (float64, error) {
 	lowered, err := Lower(node, func(n *Node) (none symbolic.Node, taken bool, err error) {
 		if _, known := namedConstant(n.Text); n.Kind == Name && !known {
-			err = fault("%s is not a number", n.Source()).Fix("write its value")
+			err = problem.New("%s is not a number", n.Source()).Fix("write its value")
 		}
 		return none, false, err
 	})
@@ -69,12 +69,12 @@ func (l *lowering) node(n *Node) symbolic.Node {
 	case Number:
 		return symbolic.Const(n.Value)
 	case String:
-		return l.fail(fault("the text %s is not a number", n).Fix("compare it with a text column, or put a name in backticks instead of quotes"))
+		return l.fail(problem.New("the text %s is not a number", n).Fix("compare it with a text column, or put a name in backticks instead of quotes"))
 	case Name:
 		if value, known := namedConstant(n.Text); known {
 			return symbolic.Const(value)
 		}
-		return l.fail(fault("unknown name %s", n.Source()).Fix("check its spelling, and put text in quotes"))
+		return l.fail(problem.New("unknown name %s", n.Source()).Fix("check its spelling, and put text in quotes"))
 	case Group:
 		return l.node(n.Args[0])
 	case Call:
@@ -97,7 +97,7 @@ func (l *lowering) apply(name string, args ...symbolic.Node) symbolic.Node {
 	}
 	applied, err := symbolic.Apply(name, args...)
 	if err != nil {
-		return l.fail(fault("%v", err).Fix("check the arguments of %s", name))
+		return l.fail(problem.New("%v", err).Fix("check the arguments of %s", name))
 	}
 	return applied
 }
@@ -107,19 +107,19 @@ func (l *lowering) call(n *Node) symbolic.Node {
 	case n.Text == "I" && len(n.Args) == 1:
 		return l.node(n.Args[0])
 	case n.Text == "I":
-		return l.fail(fault("%s has %d arguments", n, len(n.Args)).Fix("give I() one"))
+		return l.fail(problem.New("%s has %d arguments", n, len(n.Args)).Fix("give I() one"))
 	case n.Text == "c":
-		return l.fail(fault("%s is a set, not a number", n).Fix("write x %%in%% %s", n.Source()))
+		return l.fail(problem.New("%s is a set, not a number", n).Fix("write x %%in%% %s", n.Source()))
 	case n.Text == "s" || n.Text == "bs":
-		return l.fail(fault("unknown function %s", n.Text).Fix("for a smooth curve write a natural spline in the formula, such as ns(x, 4)"))
+		return l.fail(problem.New("unknown function %s", n.Text).Fix("for a smooth curve write a natural spline in the formula, such as ns(x, 4)"))
 	case n.Text == "ln":
-		return l.fail(fault("unknown function ln").Fix("write log, which is the natural logarithm"))
+		return l.fail(problem.New("unknown function ln").Fix("write log, which is the natural logarithm"))
 	case !slices.Contains(symbolic.Functions(), n.Text):
-		return l.fail(fault("unknown function %s", n.Text).Fix("%s", problem.Suggest(n.Text, symbolic.Functions())))
+		return l.fail(problem.New("unknown function %s", n.Text).Fix("%s", problem.Suggest(n.Text, symbolic.Functions())))
 	}
 	for i, arg := range n.Args {
 		if isBase := n.Text == "log" && i == 1 && arg.Keyword == "base"; arg.Keyword != "" && !isBase {
-			return l.fail(fault("%s has no argument named %s", n.Text, arg.Keyword).Fix("give its arguments in order, without names"))
+			return l.fail(problem.New("%s has no argument named %s", n.Text, arg.Keyword).Fix("give its arguments in order, without names"))
 		}
 	}
 	return l.apply(n.Text, l.nodes(n.Args)...)
@@ -130,9 +130,9 @@ func (l *lowering) operator(n *Node) symbolic.Node {
 	case "%in%":
 		return l.member(n.Args[0], n.Args[1])
 	case ":":
-		return l.fail(fault("%s is not arithmetic", n).Fix("multiply with *, or put a name such as `%s` in backticks", n))
+		return l.fail(problem.New("%s is not arithmetic", n).Fix("multiply with *, or put a name such as `%s` in backticks", n))
 	case "~":
-		return l.fail(fault("~ is not arithmetic").Fix("write the right-hand side alone"))
+		return l.fail(problem.New("~ is not arithmetic").Fix("write the right-hand side alone"))
 	}
 	args := l.nodes(n.Args)
 	switch n.Text {
@@ -156,7 +156,7 @@ func (l *lowering) member(x, set *Node) symbolic.Node {
 		}
 		return found
 	case len(set.Names()) > 0:
-		return l.fail(fault("%s after %%in%% is not a list of values", set).Fix(`write values such as c(1, 2), c("a", "b") or 1:5`))
+		return l.fail(problem.New("%s after %%in%% is not a list of values", set).Fix(`write values such as c(1, 2), c("a", "b") or 1:5`))
 	case set.Kind == Operator && set.Text == ":":
 		value := l.node(x)
 		from, to := l.apply("-", value, l.node(set.Args[0])), l.apply("-", value, l.node(set.Args[1]))

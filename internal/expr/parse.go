@@ -35,11 +35,11 @@ const (
 func Parse(text string) (*Node, error) {
 	switch {
 	case len(text) > mostBytes:
-		return nil, fault("the expression has %d bytes", len(text)).Fix("keep it under %d", mostBytes)
+		return nil, problem.New("the expression has %d bytes", len(text)).Fix("keep it under %d", mostBytes)
 	case !utf8.ValidString(text):
-		return nil, fault("the expression is not UTF-8 text").Fix("save it as UTF-8")
+		return nil, problem.New("the expression is not UTF-8 text").Fix("save it as UTF-8")
 	case strings.TrimSpace(text) == "":
-		return nil, fault("the expression is empty").Fix("write one, or remove the key")
+		return nil, problem.New("the expression is empty").Fix("write one, or remove the key")
 	}
 	p := parser{source: source(text)}
 	if err := p.advance(); err != nil {
@@ -53,10 +53,6 @@ func Parse(text string) (*Node, error) {
 		return nil, p.unexpected()
 	}
 	return node, nil
-}
-
-func fault(format string, args ...any) problem.Problem {
-	return problem.At(problem.Place{}, format, args...)
 }
 
 type parser struct {

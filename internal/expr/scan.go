@@ -42,7 +42,7 @@ func (s source) problem(at int, cause, remedy string) error {
 	if len(after) > context {
 		excerpt += "..."
 	}
-	return problem.At(problem.Place{}, "%s at column %d of %q", cause, len(before)+1, excerpt).Fix("%s", remedy)
+	return problem.New("%s at column %d of %q", cause, len(before)+1, excerpt).Fix("%s", remedy)
 }
 
 // scan returns the first token at or after a position.

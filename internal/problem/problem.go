@@ -40,6 +40,9 @@ func At(place Place, format string, args ...any) Problem {
 	return Problem{Place: place, Cause: fmt.Sprintf(format, args...)}
 }
 
+// New starts a problem that has no place, or gets it later.
+func New(format string, args ...any) Problem { return At(Place{}, format, args...) }
+
 // Fix returns the problem with its remedy.
 func (p Problem) Fix(format string, args ...any) Problem {
 	p.Remedy = fmt.Sprintf(format, args...)

@@ -132,6 +132,15 @@ func (s stretch) placeOf(position int) problem.Place {
 	return s.place
 }
 
+// AllRows lists every row of a table that has n.
+func AllRows(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
 // Take copies some rows, in the order given. Text columns keep all their levels.
 func (t *Table) Take(rows []int32) *Table {
 	taken := *t

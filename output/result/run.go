@@ -111,6 +111,8 @@ const (
 	Effects     = "effects"
 	LOO         = "loo"
 	Predictions = "predictions"
+	Grid        = "grid"
+	Induced     = "induced"
 	// Fits lists the fits of a batch or a matrix.
 	Fits = "fits"
 )

@@ -27,7 +27,7 @@ func (m *Map) Derive(name, text string) error {
 		if n.Text == "pi" {
 			return sym.Node{}, false, nil
 		}
-		return sym.Node{}, false, problem.At(problem.Place{}, "derived value %s uses %s, which is not a parameter", name, n.String()).
+		return sym.Node{}, false, problem.New("derived value %s uses %s, which is not a parameter", name, n.String()).
 			Fix("%s (names with signs such as : go in backticks)", problem.Suggest(n.String(), m.Names()))
 	})
 	if err != nil {

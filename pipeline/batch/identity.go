@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"metrofit/output/result"
+	"metrofit/pipeline/fit"
 	"metrofit/pipeline/job"
 	"metrofit/pipeline/ledger"
 	"metrofit/pipeline/prepare"
@@ -105,8 +106,7 @@ func (b *Batch) tables() []string {
 		{result.DrawsFitted, s.Output.Draws.Any() && b.schema.rescaled},
 		{result.LOO, s.Output.LOO},
 		{result.Predictions, s.Predict != nil},
-		{"grid", s.Fit.Method == "grid"},
-		{"induced", s.Fit.Method == "prior"},
+		{fit.TableName(s.Fit.Method), fit.TableName(s.Fit.Method) != ""},
 	} {
 		if optional.written {
 			tables = append(tables, optional.name)

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"metrofit/mcmc/model"
@@ -25,7 +23,7 @@ type Fit struct {
 	Draws [][]float64
 	// Summary has a row for each of Back's variables.
 	Summary []result.Summary
-	// Tables are those that the method adds, by name.
+	// Tables holds the one that the method adds, under its TableName.
 	Tables  map[string]result.Table
 	Sampler *result.Sampler
 	// Failure says why the outcome must not be published, and is empty if it may be.
@@ -44,6 +42,15 @@ var methods = map[string]func(*Fit, context.Context) error{
 	"grid":       (*Fit).grid,
 	"mle":        (*Fit).maximumLikelihood,
 	"map":        (*Fit).maximumPosterior,
+}
+
+// TableName names the table that a method adds to a result, and is empty if it adds none.
+func TableName(method string) string {
+	return map[string]string{"grid": result.Grid, "prior": result.Induced}[method]
+}
+
+func (f *Fit) setTable(t result.Table) {
+	f.Tables = map[string]result.Table{TableName(f.Spec.Fit.Method): t}
 }
 
 var errTooLong = errors.New("out of time")
@@ -117,15 +124,4 @@ func (f *Fit) FittedTable() result.Table {
 func (f *Fit) drawsTable(columns []result.Column) result.Table {
 	columns = slices.DeleteFunc(columns, func(c result.Column) bool { return !Keeps(f.Spec.Output.Draws, c.Name) })
 	return result.DrawsTable(f.Spec.Fit.Chains, f.Spec.Fit.Draws, columns)
-}
-
-// Only * is special in a pattern, since names hold brackets; and it matches a slash too.
-var (
-	literal = strings.NewReplacer(`\`, `\\`, "[", `\[`, "?", `\?`, "/", "\x00")
-	slashes = strings.NewReplacer("/", "\x00")
-)
-
-func matches(pattern, name string) bool {
-	ok, _ := path.Match(literal.Replace(pattern), slashes.Replace(name))
-	return ok
 }

@@ -36,7 +36,7 @@ func (f *Fit) grid(ctx context.Context) error {
 		return err
 	}
 	final := posterior.Probability[len(posterior.Probability)-g.Size():]
-	f.Tables = map[string]result.Table{"grid": g.table(posterior)}
+	f.setTable(g.table(posterior))
 	g.tally(final)
 	for axis := range g.Grid {
 		g.remark(axis, g.Marginal(axis, final))

@@ -59,7 +59,7 @@ func (f *Fit) induce(rng *rand.Rand) error {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("under the priors, the mean overflows or leaves the range of the %s family %.2g%% of the time, and those responses are left out; narrower priors would prevent that",
 			f.Model.Family.Name, 100*undefined))
 	}
-	f.Tables = map[string]result.Table{"induced": all.table()}
+	f.setTable(all.table())
 	f.wordInduced(all)
 	return nil
 }

@@ -28,7 +28,7 @@ func (l *Ledger) Tally(ctx context.Context, own func(i int) bool) (result.Run, e
 		}
 	}
 	slices.Sort(run.Failures)
-	run.Failures = run.Failures[:min(len(run.Failures), MostFailures)]
+	run.Failures = run.Failures[:min(len(run.Failures), mostFailures)]
 	switch fits := run.Fits; {
 	case !complete:
 	case fits.OK == 0:

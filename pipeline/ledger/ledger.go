@@ -55,15 +55,15 @@ type Entry struct {
 	Recipe string        `json:"recipe"`
 	Status string        `json:"status,omitempty"`
 	Fits   result.Counts `json:"fits"`
-	// Failures has at most MostFailures.
+	// Failures has at most mostFailures.
 	Failures []string                 `json:"failures,omitempty"`
 	Outputs  map[string]output.Digest `json:"outputs,omitempty"`
 
 	text []byte
 }
 
-// MostFailures is how many failures a record names.
-const MostFailures = 10
+// mostFailures is how many failures a record names.
+const mostFailures = 10
 
 // Ledger is the parts that a job should have, with the entries that its destination has.
 // Different parts may be worked on concurrently.
@@ -191,7 +191,7 @@ func (l *Ledger) Holds(i int, entry Entry) bool {
 
 func (l *Ledger) complete(i int, entry Entry) Entry {
 	entry.Fingerprint, entry.Recipe = l.Parts[i].Fingerprint, l.job.Recipe
-	entry.Failures = entry.Failures[:min(len(entry.Failures), MostFailures)]
+	entry.Failures = entry.Failures[:min(len(entry.Failures), mostFailures)]
 	entry.text, _ = json.MarshalIndent(entry, "", "  ") // Texts and whole numbers cannot fail.
 	return entry
 }

@@ -55,7 +55,7 @@ func Read(ctx context.Context, s *spec.Spec, plan *preprocess.Plan, options Opti
 	if d.spool, err = table.NewSpool(ctx, prepare.Request(s.Data, options.Data, request)); err != nil {
 		return nil, err
 	}
-	routing, all := s.By, countTo(d.spool.Shape.Rows)
+	routing, all := s.By, table.AllRows(d.spool.Shape.Rows)
 	if options.Aggregate != nil {
 		routing = slices.Concat(s.By, carried)
 	}
@@ -94,14 +94,6 @@ func (o Options) carried(s *spec.Spec) (names []string, err error) {
 		}
 	}
 	return names, nil
-}
-
-func countTo(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
 }
 
 func join(labels []string) string { return strings.Join(labels, "\x00") }

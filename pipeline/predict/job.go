@@ -94,7 +94,7 @@ func byPosition(chunk *table.Table, built *design.Design) func(row int) uint64 {
 // summarize writes a line for each row of a chunk. Without lags, a row's random numbers
 // follow from its values, so that identical rows have one answer, which is worked out once.
 func (j *job) summarize(ctx context.Context, chunk *table.Table, built *design.Design) error {
-	stream, twins := byPosition(chunk, built), countTo(len(built.Rows))
+	stream, twins := byPosition(chunk, built), table.AllRows(len(built.Rows))
 	if !lagged(j.source.Plan) {
 		streams := findTwins(columnsOf(chunk, j.inputs), twins)
 		stream = func(row int) uint64 { return streams[row] }

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 
+	"metrofit/internal/table"
 	"metrofit/internal/work"
 	"metrofit/mcmc/model"
 	"metrofit/preprocess/design"
@@ -61,7 +62,7 @@ func newSimulation(rowwise *model.Rowwise, l *layout, seed uint64, stream func(r
 
 // order lists a design's rows so that each comes soon after the gaps that it looks back at.
 func (s *simulation) order() []int32 {
-	rows := countTo(len(s.gapOf))
+	rows := table.AllRows(len(s.gapOf))
 	if len(s.ready) == 0 {
 		return rows
 	}

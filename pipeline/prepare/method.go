@@ -40,6 +40,9 @@ func (p *Prepared) GridParameter(axis string) int {
 }
 
 func (p *Prepared) checkGrid() {
+	if p.Spec.Fit.GridTooLarge() {
+		return // The spec has been refused, and only its data are being checked.
+	}
 	if !p.Back.Identity {
 		p.refuse(problem.At(p.place("preprocess"), "the grid's points are on the original scale, and preprocess would fit another").
 			Fix("remove preprocess; to center a variable, write I(x - mean(x)) in the formula"))

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mathext"
+
 	"metrofit/mcmc/model"
 	"metrofit/mcmc/model/prior"
 )
@@ -30,7 +32,7 @@ func (c *checker) checkConflicts(ctx context.Context, influential []subject) {
 			continue
 		}
 		mean, sd := s.on.At(data.Values), data.SD(s.on)
-		reach := -normalQuantile(tail) * sd * c.clustering()
+		reach := -mathext.NormalQuantile(tail) * sd * c.clustering()
 		fights := (mean-reach > s.prior(1-tail) || mean+reach < s.prior(tail)) && math.Abs(s.mean-mean) > sd/2
 		switch {
 		case c.readsAsPrecision(s) && (fights || s.spread < sd/5):

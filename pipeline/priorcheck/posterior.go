@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mathext"
+
 	"metrofit/internal/vec"
 	"metrofit/mcmc/model"
 )
@@ -67,14 +69,12 @@ type normal struct{ *model.Estimate }
 func (n normal) moments(c model.Combination) (mean, sd float64) { return c.At(n.Values), n.SD(c) }
 
 func (n normal) quantile(c model.Combination) func(float64) float64 {
-	return func(probability float64) float64 { return c.At(n.Values) + n.SD(c)*normalQuantile(probability) }
+	return func(probability float64) float64 { return c.At(n.Values) + n.SD(c)*mathext.NormalQuantile(probability) }
 }
 
 func (n normal) piledAt(c model.Combination, bound float64) bool {
 	return math.Abs(c.At(n.Values)-bound) < 1.5*n.SD(c)
 }
-
-func normalQuantile(probability float64) float64 { return -math.Sqrt2 * math.Erfcinv(2*probability) }
 
 // spread is the sd of a normal distribution, and stays moderate for one with heavy tails.
 func spread(quantile func(float64) float64) float64 { return (quantile(0.8413) - quantile(0.1587)) / 2 }

@@ -11,10 +11,7 @@ import (
 	"metrofit/spec"
 )
 
-const (
-	gridTable                 = "grid"
-	mostSteps, mostGridPoints = 6, 300
-)
+const mostSteps, mostGridPoints = 6, 300
 
 // marginals holds the probability of each value of one parameter, by step.
 type marginals map[int32]map[float64]float64

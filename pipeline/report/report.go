@@ -40,7 +40,7 @@ type reader func(names []string, count int) (map[string][]float64, error)
 // Of returns the report of a fit that was just made.
 func Of(ctx context.Context, f *fit.Fit) ([]byte, error) {
 	s := &source{
-		title: f.Spec.Name, spec: f.Spec, plan: f.Plan, summary: f.Summary, grid: f.Tables[gridTable], prepared: f.Prepared,
+		title: f.Spec.Name, spec: f.Spec, plan: f.Plan, summary: f.Summary, grid: f.Tables[result.Grid], prepared: f.Prepared,
 		run: result.Run{Version: version.Number, Failure: f.Failure, Warnings: f.Warnings, Notes: slices.Concat(f.Plan.Notes, f.Notes), Seed: f.Seed},
 	}
 	if f.Draws != nil {

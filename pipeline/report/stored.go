@@ -93,8 +93,8 @@ func ofStoredFit(ctx context.Context, r *stored.Result, f *stored.Fit) ([]byte, 
 		return s.render(ctx)
 	}
 	var err error
-	if s.summary, s.effects, err = f.Summary(ctx); err == nil && f.Has(gridTable) {
-		s.grid, err = f.Table(ctx, gridTable)
+	if s.summary, s.effects, err = f.Summary(ctx); err == nil && f.Has(result.Grid) {
+		s.grid, err = f.Table(ctx, result.Grid)
 	}
 	if err != nil {
 		return nil, err

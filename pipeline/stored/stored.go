@@ -87,7 +87,7 @@ func (r *Result) Close() error {
 func (r *Result) Intact(ctx context.Context) (bool, error) { return r.published.Intact(ctx) }
 
 // Single reports whether the result is one fit, and so neither a batch nor a matrix.
-func (r *Result) Single() bool { return len(r.Spec.By) == 0 && len(r.Spec.Matrix) == 0 }
+func (r *Result) Single() bool { return r.Spec.Single() }
 
 // Fits yields the fits that have tables: a batch's failed and skipped groups are left out. An error ends it.
 func (r *Result) Fits(ctx context.Context) iter.Seq2[*Fit, error] {

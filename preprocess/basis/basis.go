@@ -45,7 +45,7 @@ func (b Basis) Learn(x, weights []float64) (*Basis, error) {
 	case b.Raw:
 		return &b, nil
 	case !hasDistinct(x, b.Size+1):
-		return nil, refuse("needs at least %d distinct values", b.Size+1).Fix("ask for fewer columns")
+		return nil, problem.New("needs at least %d distinct values", b.Size+1).Fix("ask for fewer columns")
 	case b.Function == "poly":
 		return &b, b.learnPoly(x, weight)
 	}
@@ -96,7 +96,7 @@ func (b *Basis) learnFourier(x []float64) error {
 		return nil
 	}
 	if 2*float64(b.Size) > b.Period {
-		return refuse("has waves shorter than two of the whole steps in the data").Fix("keep k to at most half the period")
+		return problem.New("has waves shorter than two of the whole steps in the data").Fix("keep k to at most half the period")
 	}
 	b.NoLastSine = 2*float64(b.Size) == b.Period
 	return nil
@@ -113,7 +113,7 @@ func (b *Basis) learnPoly(x []float64, weight func(int) float64) error {
 			moment += weight(i) * p * p * (x[i] - x[0])
 		}
 		if !(norm > 0) || math.IsInf(norm, 0) || math.IsInf(moment, 0) {
-			return refuse("is beyond the range of floating point").Fix("lower the degree, or change the variable's units")
+			return problem.New("is beyond the range of floating point").Fix("lower the degree, or change the variable's units")
 		}
 		b.Norm2 = append(b.Norm2, norm)
 		if degree == b.Size {
@@ -151,10 +151,6 @@ func hasDistinct(x []float64, wanted int) bool {
 		}
 	}
 	return false
-}
-
-func refuse(format string, args ...any) problem.Problem {
-	return problem.At(problem.Place{}, format, args...)
 }
 
 // apply calls a function of the fixed vocabulary, so an error is a bug here.

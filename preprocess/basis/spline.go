@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"metrofit/internal/problem"
 	"metrofit/internal/symbolic"
 )
 
@@ -21,7 +22,7 @@ func (b *Basis) learnKnots(x []float64, weight func(int) float64) error {
 	b.Knots = append(b.Knots, high)
 	inner := b.Knots[1:b.Size]
 	if !shove(inner, low) || !shove(inner, high) {
-		return refuse("has all its knots at one end, because most values are the same").Fix("use poly() or a plain term")
+		return problem.New("has all its knots at one end, because most values are the same").Fix("use poly() or a plain term")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"metrofit/internal/expr"
+	"metrofit/internal/problem"
 )
 
 // expander does the algebra of one list of terms. It stops at the first fault.
@@ -57,7 +58,7 @@ func (e *expander) expand(node *expr.Node, at position) []Term {
 		e.out.Intercept = (node.Value == 1) == (at == added)
 		return nil
 	case node.Kind == expr.Number || node.Kind == expr.String:
-		return e.fail(refuse("%s cannot be a term here", node.Source()).
+		return e.fail(problem.New("%s cannot be a term here", node.Source()).
 			Fix("write arithmetic inside I(), and an odd column name in backticks"))
 	case node.Kind == expr.Name && node.Text == ".":
 		var terms []Term
@@ -86,7 +87,7 @@ func (e *expander) variable(node *expr.Node) Term {
 
 func (e *expander) offset(node *expr.Node, at position) []Term {
 	if e.whole == nil || at != added || len(node.Args) != 1 {
-		return e.fail(refuse("%s is misplaced", node.Source()).Fix("add one on its own, as in y ~ x + offset(log(hours))"))
+		return e.fail(problem.New("%s is misplaced", node.Source()).Fix("add one on its own, as in y ~ x + offset(log(hours))"))
 	}
 	same := func(other *expr.Node) bool { return other.Source() == node.Args[0].Source() }
 	if !slices.ContainsFunc(e.whole.Offsets, same) {
@@ -116,9 +117,9 @@ func (e *expander) operator(node *expr.Node, at position) []Term {
 		left := e.expand(node.Args[0], crossed)
 		return e.join(node.Text, left, e.expand(last, crossed))
 	case "|", "||":
-		return e.fail(refuse("varying effects need parentheses").Fix("write them as in y ~ x + (1 | site)"))
+		return e.fail(problem.New("varying effects need parentheses").Fix("write them as in y ~ x + (1 | site)"))
 	}
-	return e.fail(refuse("%s has no meaning between terms", node.Text).Fix("write I(%s) to compute it", node.Source()))
+	return e.fail(problem.New("%s has no meaning between terms", node.Text).Fix("write I(%s) to compute it", node.Source()))
 }
 
 // sum gathers a chain of additions, so that repeats are removed once and not at every link.
@@ -137,6 +138,9 @@ func (e *expander) sum(node *expr.Node, at position) []Term {
 }
 
 func (e *expander) join(operator string, left, right []Term) []Term {
+	if e.err != nil {
+		return nil
+	}
 	switch operator {
 	case "*":
 		return e.distinct(slices.Concat(left, right, e.cross(left, right)))
@@ -151,7 +155,7 @@ func (e *expander) join(operator string, left, right []Term) []Term {
 func (e *expander) power(node *expr.Node) []Term {
 	base, exponent := e.expand(node.Args[0], crossed), node.Args[1]
 	if len(base) == 1 || exponent.Kind != expr.Number || exponent.Value < 1 || exponent.Value != math.Trunc(exponent.Value) {
-		return e.fail(refuse("in a formula, ^ crosses a sum of terms, as in (a + b + c)^2").
+		return e.fail(problem.New("in a formula, ^ crosses a sum of terms, as in (a + b + c)^2").
 			Fix("write I(%s) for a power", node.Source()))
 	}
 	terms := base
@@ -170,7 +174,7 @@ func (e *expander) cross(left, right []Term) []Term {
 		for _, b := range right {
 			term := union(a, b)
 			if len(term) > MaxOrder {
-				return e.fail(refuse("an interaction has more than %d variables", MaxOrder).Fix("use smaller interactions"))
+				return e.fail(problem.New("an interaction has more than %d variables", MaxOrder).Fix("use smaller interactions"))
 			}
 			terms = append(terms, term)
 		}
@@ -193,7 +197,7 @@ func (e *expander) distinct(terms []Term) []Term {
 }
 
 func (e *expander) tooMany() []Term {
-	return e.fail(refuse("the formula expands to more than %d terms", MaxTerms).Fix("use fewer interactions"))
+	return e.fail(problem.New("the formula expands to more than %d terms", MaxTerms).Fix("use fewer interactions"))
 }
 
 func union(terms ...Term) Term {
@@ -212,7 +216,7 @@ func (t Term) key() string {
 
 func (e *expander) bar(node *expr.Node, at position) []Term {
 	if e.whole == nil || at != added {
-		return e.fail(refuse("(%s) is misplaced", node.Source()).Fix("add one on its own, as in y ~ x + (1 + x | site)"))
+		return e.fail(problem.New("(%s) is misplaced", node.Source()).Fix("add one on its own, as in y ~ x + (1 + x | site)"))
 	}
 	left, right := expander{dot: e.dot}, expander{}
 	effects, groups := left.terms(node.Args[0]), right.terms(node.Args[1])
@@ -220,7 +224,7 @@ func (e *expander) bar(node *expr.Node, at position) []Term {
 		return e.fail(err)
 	}
 	if len(groups.List) == 0 || len(effects.List) == 0 && !effects.Intercept {
-		return e.fail(refuse("(%s) has an empty side", node.Source()).Fix("write it as in (1 + x | site)"))
+		return e.fail(problem.New("(%s) has an empty side", node.Source()).Fix("write it as in (1 + x | site)"))
 	}
 	for _, term := range groups.List {
 		bar := Bar{Terms: effects, Independent: node.Text == "||"}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"metrofit/internal/expr"
-	"metrofit/internal/problem"
 )
 
 // Limits on an expanded formula.
@@ -79,8 +78,4 @@ func (t *Terms) Contrasts(isFactor func(variable int) bool) [][]bool {
 
 func (t Term) covers(other Term, except int) bool {
 	return !slices.ContainsFunc(other, func(v int) bool { return v != except && !slices.Contains(t, v) })
-}
-
-func refuse(format string, args ...any) problem.Problem {
-	return problem.At(problem.Place{}, format, args...)
 }

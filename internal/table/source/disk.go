@@ -19,7 +19,7 @@ func onDisk(location string) ([]File, error) {
 		return walk(location, location)
 	case strings.Contains(location, "://"):
 		// The URL is not quoted, since it may hold a secret.
-		return nil, problem.At(problem.Place{}, "the path of the data is a URL, and only s3:// URLs are read").Fix("download the file first")
+		return nil, problem.New("the path of the data is a URL, and only s3:// URLs are read").Fix("download the file first")
 	case strings.ContainsAny(location, "*?["):
 		return glob(location)
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
