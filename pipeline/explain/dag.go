@@ -43,8 +43,8 @@ func (g *graph) join(from, to, attributes string) {
 	}
 }
 
-// DAG is the model's directed graph in Graphviz's DOT language.
-func DAG(p *prepare.Prepared) string {
+// dag is the model's directed graph in Graphviz's DOT language.
+func dag(p *prepare.Prepared) string {
 	o := newOutline(p)
 	g := &graph{ids: map[string]int{}, looks: map[string]string{}, edges: map[[2]int]string{}}
 	for _, s := range o.sections {

@@ -41,9 +41,9 @@ var Forms = []string{"math", "latex", "dag", "jags", "stan"}
 func As(form string, p *prepare.Prepared) (Form, error) {
 	switch form {
 	case "latex":
-		return document{"model.tex", LaTeX(p)}, nil
+		return document{"model.tex", latex(p)}, nil
 	case "dag":
-		return document{"model.dot", DAG(p)}, nil
+		return document{"model.dot", dag(p)}, nil
 	case "jags":
 		return jags.New(p)
 	case "stan":

@@ -77,8 +77,8 @@ var tex = syntax.Dialect{
 	},
 }
 
-// LaTeX is Math as a whole document, whose body needs only amsmath.
-func LaTeX(p *prepare.Prepared) string {
+// latex is Math as a whole document, whose body needs only amsmath.
+func latex(p *prepare.Prepared) string {
 	var b strings.Builder
 	b.WriteString("\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}\n\\usepackage{amsmath}\n\\allowdisplaybreaks\n\\begin{document}\n")
 	for _, s := range newOutline(p).sections {

@@ -68,7 +68,8 @@ func TestNormalRegressionHasItsClosedForm(t *testing.T) {
 		intercept, slope := stat.LinearRegression(x, y, nil, false)
 		squares := 0.0
 		for i := range x {
-			squares += math.Pow(y[i]-intercept-slope*x[i], 2)
+			residual := y[i] - intercept - slope*x[i]
+			squares += residual * residual
 		}
 		// Under flat priors sigma^2 is scaled inverse chi-squared, and the slope Student, on rows - 3 degrees of freedom.
 		freedom := float64(rows - 3)
