@@ -57,6 +57,7 @@ func (f *Fit) metropolis(ctx context.Context) error {
 	}
 	f.Draws, f.Sampler = draws, f.describe(report)
 	f.Failure = f.explain(worst, report, target, peaks)
+	f.noteHeavyTails()
 	return nil
 }
 
