@@ -90,9 +90,17 @@ func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 	for i := range lengths {
 		lengths[i] *= stretch * max(1, 4/len(s.chains))
 	}
+	// Chains that disagreed carry on from where they are, since a common start could hide a mode that one had found.
+	restart := len(shapes) > 1 || s.kernel.proposal == nil
+	remembered := s.remembered()
 	s.kernel = kernel{}
 	var fitted mixture
 	for i, from := range shapes {
+		for _, c := range s.chains {
+			if restart {
+				c.startNear(from, 0.5)
+			}
+		}
 		m, w := s.explore(ctx, from, lengths, mostLeaps)
 		local := s.seedMixture(m, w)
 		for _, c := range local {
@@ -101,13 +109,29 @@ func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 		}
 		s.kernel.metrics = append(s.kernel.metrics, m)
 	}
-	fitted.normalize()
-	if dim > mostMixtureDim && len(shapes) == 1 {
+	if fitted.normalize(); dim > mostMixtureDim && len(shapes) == 1 {
 		s.pilot = s.try(ctx, fitted, 192)
 	} else {
+		fitted = append(fitted, remembered...)
+		fitted.normalize()
 		s.pilot = s.improve(ctx, fitted, stretch)
 	}
 	s.kernel.proposal = s.pilot.proposal
+}
+
+// remembered returns light components for the modes and for the last proposal's main parts.
+// Exploring chains may all drift away from a place, and must not thereby forget it.
+func (s *Sampler) remembered() (kept mixture) {
+	const weight, freedom = 0.03, 8
+	for _, mode := range s.modes {
+		kept = append(kept, component{shapeFromPrecision(mode.Point, mode.Curvature), weight, freedom})
+	}
+	for _, c := range s.kernel.proposal {
+		if c.weight > 0.08 {
+			kept = append(kept, component{c.shape, weight, c.freedom})
+		}
+	}
+	return kept
 }
 
 // seedMixture spreads components over a window's points, more of them the more points there are.

@@ -17,14 +17,11 @@ type window struct {
 	count             int
 }
 
-// explore learns a metric from local moves around one mode. It returns the points of the last window too.
+// explore learns a metric from local moves, given a first guess. It returns the points of the last window too.
 func (s *Sampler) explore(ctx context.Context, from *shape, lengths []int, mostLeaps int) (*metric, window) {
 	m := newMetric(from)
 	m.mostLeaps = float64(mostLeaps)
 	m.leap /= 4
-	for _, c := range s.chains {
-		c.startNear(from, 0.5)
-	}
 	var last window
 	for _, length := range lengths {
 		last = s.wander(ctx, m, length)

@@ -161,6 +161,23 @@ func TestEachKindOfMoveKeepsTheTarget(t *testing.T) {
 	}
 }
 
+// A shallow valley lets exploring chains move to a mode that the search missed.
+func TestASecondWarmUpForgetsNoMode(t *testing.T) {
+	near, far := distuv.Normal{Mu: 0, Sigma: 0.3}, distuv.StudentsT{Mu: 12, Sigma: 1, Nu: 3}
+	target := toy{[][]float64{{0}}, func(x []float64) float64 { return math.Log(0.3*near.Prob(x[0]) + 0.7*far.Prob(x[0])) },
+		func(x, u []float64) { u[0] = 0.3*near.CDF(x[0]) + 0.7*far.CDF(x[0]) }}
+	peak := mode.Climb(t.Context(), target, []float64{0}, 1e-8)
+	s := mcmc.NewSampler(target, []mcmc.Mode{peak.Mode}, 4, 1)
+	for effort := range 3 {
+		s.Warm(t.Context(), effort)
+	}
+	mean := 0.0
+	s.Advance(t.Context(), 0, 20000, 2, func(_ int, u []float64) { mean += u[0] / 20000 })
+	if math.Abs(mean-0.5) > 0.02 {
+		t.Errorf("a uniform has the mean %g", mean)
+	}
+}
+
 func TestThreadsChangeNoDraw(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	var runs [][][]float64

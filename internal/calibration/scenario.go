@@ -34,13 +34,13 @@ func (s Scenario) String() string {
 	return fmt.Sprintf("%s/%d/raw", s.Model, s.Rows)
 }
 
-// Sizes are the small and the moderate number of rows.
-var Sizes = []int{12, 120}
+// sizes are the small and the moderate number of rows.
+var sizes = []int{12, 120}
 
 // Scenarios lists every family and link, varying effects, and nonlinear means.
 func Scenarios() (all []Scenario) {
 	add := func(name string, linear, rare bool, format string, args ...any) {
-		for _, rows := range Sizes {
+		for _, rows := range sizes {
 			all = append(all, Scenario{name, rows, false, rare, fmt.Sprintf(format, args...)})
 			if linear {
 				all = append(all, Scenario{name, rows, true, rare, fmt.Sprintf(format, args...)})

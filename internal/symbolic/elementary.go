@@ -53,7 +53,7 @@ func init() {
 		return mathext.Zeta(2, x)
 	})
 	*digamma = *smooth(vec.DigammaOf, vec.Digamma, func(x, _ Node) Node { return trigamma.Of(x) })
-	*LogPhi = *smooth(vec.LogPhiOf, vec.LogPhi, func(x, y Node) Node { return Exp.Of(Sub(LogNormalDensity(x), y)) })
+	*LogPhi = *smooth(vec.LogPhiOf, vec.LogPhi, func(x, y Node) Node { return Exp.Of(Sub(logNormalDensity(x), y)) })
 	*Log1mExp = *smooth(func(x float64) float64 { return math.Log(-math.Expm1(x)) }, log1mExpColumn,
 		func(x, y Node) Node { return Neg(Exp.Of(Sub(x, y))) })
 	*Require = *smooth(func(x float64) float64 { return 0 * math.Sqrt(x) }, func(dst, x []float64) {
@@ -62,8 +62,8 @@ func init() {
 	}, flat)
 }
 
-// LogNormalDensity is the log of the standard normal density.
-func LogNormalDensity(x Node) Node {
+// logNormalDensity is the log of the standard normal density.
+func logNormalDensity(x Node) Node {
 	return Sub(Scale(-0.5, Square.Of(x)), Const(0.5*math.Log(2*math.Pi)))
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"metrofit/internal/dense"
 )
 
 // simulate repeats the generator of testdata/reference.R: an autoregression that keeps
@@ -33,7 +35,7 @@ func simulate(chains, length, memory, stay, power, apart int) []float64 {
 
 func near(got, want float64) bool {
 	return got == want || math.IsNaN(got) && math.IsNaN(want) ||
-		finite(want) && math.Abs(got-want) <= 1e-9*math.Abs(want)
+		dense.Finite(want) && math.Abs(got-want) <= 1e-9*math.Abs(want)
 }
 
 func TestAgreesWithPosteriorAndLoo(t *testing.T) {

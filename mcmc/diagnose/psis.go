@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"metrofit/internal/dense"
 	"metrofit/internal/vec"
 )
 
@@ -12,7 +13,7 @@ import (
 // As in loo, it is +Inf where no tail can be fitted: under 21 ratios, or the largest all equal.
 func ParetoK(logRatios []float64) float64 {
 	_, high := extremes(logRatios)
-	if !finite(high) {
+	if !dense.Finite(high) {
 		return math.Inf(1)
 	}
 	s := scratches.Get().(*scratch)
@@ -30,7 +31,7 @@ func ParetoK(logRatios []float64) float64 {
 // A log-likelihood that is not finite gives NaN, NaN and +Inf.
 func LOO(logLikelihood []float64, chains int) (elpd, lpd, paretoK float64) {
 	low, high := extremes(logLikelihood)
-	if !finite(low) || !finite(high) {
+	if !dense.Finite(low) || !dense.Finite(high) {
 		return math.NaN(), math.NaN(), math.Inf(1)
 	}
 	s := scratches.Get().(*scratch)
@@ -104,7 +105,7 @@ func (s *scratch) fitTail(logWeights []float64, efficiency float64) pareto {
 	for _, x := range excess {
 		k += math.Log1p(-theta*x) / float64(size)
 	}
-	if !finite(k) {
+	if !dense.Finite(k) {
 		return unfitted
 	}
 	// A weak prior, worth ten draws, pulls k towards one half.

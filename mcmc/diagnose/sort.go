@@ -3,6 +3,8 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+
+	"metrofit/internal/dense"
 )
 
 // An item packs a sort key above the position of its value.
@@ -38,7 +40,7 @@ func (s *sorter) sort(values []float64, low, high float64) ([]float64, []uint64)
 
 func (s *sorter) sortRange(values, sorted []float64, order []uint64, low, high float64, depth int) {
 	scale := (digits*digits - 1) / (high - low)
-	byRadix := len(order) >= fewestForRadix && depth < deepestRadix && scale > 0 && finite(scale)
+	byRadix := len(order) >= fewestForRadix && depth < deepestRadix && scale > 0 && dense.Finite(scale)
 	if byRadix {
 		radixSort(values, order, s.spare[:len(order)], low, scale)
 	} else {

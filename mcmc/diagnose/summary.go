@@ -8,6 +8,7 @@ import (
 	"math"
 	"sync"
 
+	"metrofit/internal/dense"
 	"metrofit/internal/vec"
 )
 
@@ -55,7 +56,7 @@ func Summarize(draws []float64, chains int) Summary {
 		MCSEMean: nan, Rhat: nan, ESSBulk: nan, ESSTail: nan,
 	}
 	low, high := extremes(draws)
-	if out.NonFinite = !finite(low) || !finite(high); out.NonFinite {
+	if out.NonFinite = !dense.Finite(low) || !dense.Finite(high); out.NonFinite {
 		return out
 	}
 	if out.Constant = low == high; out.Constant {
@@ -106,7 +107,7 @@ func ESS(draws []float64, chains int) float64 {
 
 func (s *scratch) meanESS(draws []float64, chains int) float64 {
 	low, high := extremes(draws)
-	if !finite(low) || !finite(high) {
+	if !dense.Finite(low) || !dense.Finite(high) {
 		return math.NaN()
 	}
 	series := s.split(&s.values, draws, chains)[:s.kept()]
@@ -139,5 +140,3 @@ func extremes(values []float64) (low, high float64) {
 	}
 	return low, high
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

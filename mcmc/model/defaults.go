@@ -52,7 +52,7 @@ func (m *Model) Defaults(nonlinear map[string]prior.Prior) Defaults {
 		d.Scales = append(d.Scales, scale)
 	}
 	for _, k := range m.Thresholds {
-		d.Beliefs[k] = Belief{Prior: prior.Normal(0, defaultWidth), On: m.ThresholdAtMeans(k, d)}
+		d.Beliefs[k] = Belief{Prior: prior.Normal(0, defaultWidth), On: m.thresholdAtMeans(k, d)}
 	}
 	for _, f := range m.Factors {
 		for _, term := range f.Terms {
@@ -67,8 +67,8 @@ func (m *Model) Defaults(nonlinear map[string]prior.Prior) Defaults {
 	return d
 }
 
-// ThresholdAtMeans is a threshold as it would be with centered columns.
-func (m *Model) ThresholdAtMeans(threshold int, d Defaults) Combination {
+// thresholdAtMeans is a threshold as it would be with centered columns.
+func (m *Model) thresholdAtMeans(threshold int, d Defaults) Combination {
 	centred := only(threshold)
 	if p := m.predictor(""); p >= 0 {
 		for k, i := range d.Scales[p].AtMeans.Index {

@@ -25,8 +25,8 @@ type Estimate struct {
 	Dispersion, Freedom float64
 }
 
-// Loading returns the row of a combination.
-func (e *Estimate) Loading(c Combination) []float64 {
+// loadingOf returns the row of a combination.
+func (e *Estimate) loadingOf(c Combination) []float64 {
 	total := make([]float64, len(e.Values))
 	for k, i := range c.Index {
 		dense.AddScaled(total, e.Loadings[i], c.Weight[k])
@@ -36,7 +36,7 @@ func (e *Estimate) Loading(c Combination) []float64 {
 
 // SD returns the standard error of a combination.
 func (e *Estimate) SD(c Combination) float64 {
-	loading := e.Loading(c)
+	loading := e.loadingOf(c)
 	return math.Sqrt(dense.Dot(loading, loading))
 }
 

@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"metrofit/internal/dense"
-	"metrofit/internal/vec"
 	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model/family"
 )
@@ -65,34 +63,6 @@ func (p *Posterior) isIntercept(k int) bool {
 		}
 	}
 	return false
-}
-
-// mayConflict reports whether a written prior and the data could each hold a mode of their own,
-// which takes a heavy tail in the prior or a spread that can grow to excuse the misfit.
-func (p *Posterior) mayConflict() bool {
-	for k, b := range p.Beliefs[:p.Fixed] {
-		heavy := b.Prior.Name == "cauchy" || b.Prior.Name == "student_t"
-		if b.Written && b.Prior.Proper() && p.Parameters[k].Role == Coefficient && (heavy || len(p.Family.Extras) > 0) {
-			return true
-		}
-	}
-	return false
-}
-
-// rivalStarts returns the mode that the data favour and the point that the priors favour.
-func (p *Posterior) rivalStarts(ctx context.Context) [][]float64 {
-	lenient := *p
-	lenient.smooth = nil
-	start, normal, target := p.Start(), dense.New(p.Fixed), make([]float64, p.Fixed)
-	favoured := mode.Climb(ctx, lenient.NewEvaluator(), start, 1e-2).Point
-	for _, s := range p.smooth {
-		s.on.addOuter(normal, 1/(s.spread*s.spread))
-		s.on.addTo(target, (s.centre-s.on.At(start))/(s.spread*s.spread))
-	}
-	factor, _ := normal.FactorDamped(1e-12)
-	factor.Solve(target)
-	vec.Add(target, target, start)
-	return [][]float64{favoured, target}
 }
 
 // scatterer draws the coordinates of random starts. A vague prior says little about a parameter's

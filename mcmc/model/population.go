@@ -8,8 +8,8 @@ import (
 	"metrofit/mcmc/model/prior"
 )
 
-// Covariance returns that of a level's effects, given the value of each parameter.
-func (f *Factor) Covariance(value func(parameter int) float64) dense.Matrix {
+// covariance returns that of a level's effects, given the value of each parameter.
+func (f *Factor) covariance(value func(parameter int) float64) dense.Matrix {
 	covariance := dense.New(len(f.Terms))
 	for _, block := range f.Blocks {
 		correlations := block.Correlations
@@ -26,7 +26,7 @@ func (f *Factor) Covariance(value func(parameter int) float64) dense.Matrix {
 }
 
 func (f *Factor) root(value func(parameter int) float64) dense.Matrix {
-	factor, _ := f.Covariance(value).FactorDamped(0)
+	factor, _ := f.covariance(value).FactorDamped(0)
 	return factor.Matrix
 }
 

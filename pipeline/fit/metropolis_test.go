@@ -134,6 +134,26 @@ func TestAPriorThatFightsTheDataKeepsItsMode(t *testing.T) {
 	}))
 }
 
+// The two columns are orthogonal, so each slope has two modes of its own and the posterior has four.
+func TestEachHeavyTailedPriorKeepsItsMode(t *testing.T) {
+	f := fittest.Run(t, "y,a,b\n5,1,0\n-5,0,1\n", `model: {formula: y ~ 0 + a + b, priors: {b: "cauchy(0, 0.0001)", sigma: constant(1)}}`, long...)
+	for _, name := range []string{"b_a", "b_b"} {
+		// In the angle, the Cauchy prior is uniform; its cube spreads the far mode over enough cells.
+		angle := func(x float64) float64 { return math.Cbrt(math.Atan2(0.0001, math.Abs(x))) }
+		size := quadrature(0, angle(0), func(u float64) float64 {
+			x := 0.0001 / math.Tan(u*u*u)
+			return u * u * (distuv.UnitNormal.Prob(x-5) + distuv.UnitNormal.Prob(x+5))
+		})
+		far := 0.0
+		for _, x := range f.Draws[f.Model.Find(name)] {
+			far += math.Floor(min(math.Abs(x), 1)) / float64(f.Count())
+		}
+		if want := size(angle(1)); math.Abs(far-want) > 4*math.Sqrt(want*(1-want)/wantedESS) {
+			t.Errorf("%s is beyond 1 in %.3f of the draws, want %.3f", name, far, want)
+		}
+	}
+}
+
 // With more columns than rows, y is normal with variance sigma^2 + 4 x'x, as the two rows are orthogonal.
 func TestMoreColumnsThanRowsMatchesQuadrature(t *testing.T) {
 	f := fittest.Run(t, "y,a,b,c\n3,1,1,1\n-1,1,-1,0\n", `model: {formula: y ~ 0 + a + b + c, priors: {b: "normal(0, 2)", sigma: exponential(0.5)}}`, long...)

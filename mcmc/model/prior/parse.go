@@ -18,20 +18,20 @@ func Parse(text string) (Prior, error) {
 	written, _, _ := strings.Cut(text, "(")
 	name := strings.ToLower(strings.TrimSpace(written))
 	if advice := translate(name, call); advice != "" {
-		return Prior{}, fault("%s is not how metrofit writes a prior", strings.TrimSpace(written)).Fix("%s", advice)
+		return Prior{}, problem.New("%s is not how metrofit writes a prior", strings.TrimSpace(written)).Fix("%s", advice)
 	}
 	if err != nil {
 		return Prior{}, err
 	}
 	if value, err := expr.Constant(call); err == nil {
-		return Prior{}, fault("a number is not a prior").Fix("write constant(%g) to fix the parameter", value)
+		return Prior{}, problem.New("a number is not a prior").Fix("write constant(%g) to fix the parameter", value)
 	}
 	if call.Kind != expr.Call && call.Kind != expr.Name {
-		return Prior{}, fault("%s is not one distribution", call.Source()).Fix("write it alone, as in normal(0, 1)")
+		return Prior{}, problem.New("%s is not one distribution", call.Source()).Fix("write it alone, as in normal(0, 1)")
 	}
 	d := lookup(name)
 	if d == nil {
-		return Prior{}, fault("unknown prior %s", call.Text).Fix("%s", problem.Suggest(name, Names()))
+		return Prior{}, problem.New("unknown prior %s", call.Text).Fix("%s", problem.Suggest(name, Names()))
 	}
 	args, err := d.bind(call.Args)
 	if err != nil {
@@ -47,10 +47,6 @@ func Names() []string {
 		names[i] = d.name
 	}
 	return names
-}
-
-func fault(format string, args ...any) problem.Problem {
-	return problem.At(problem.Place{}, format, args...)
 }
 
 func (d *distribution) usage() string {
@@ -78,10 +74,10 @@ func (d *distribution) bind(given []*expr.Node) ([]float64, error) {
 		}
 	}
 	if i := slices.IndexFunc(args, math.IsNaN); i >= 0 {
-		return nil, fault("%s lacks its %s", d.name, d.arguments[i]).Fix("%s", d.usage())
+		return nil, problem.New("%s lacks its %s", d.name, d.arguments[i]).Fix("%s", d.usage())
 	}
 	if d.name == "uniform" && !(args[0] < args[1] && args[1]-args[0] <= math.MaxFloat64) {
-		return nil, fault("uniform(%g, %g) is not a range", args[0], args[1]).Fix("put the lower bound first")
+		return nil, problem.New("uniform(%g, %g) is not a range", args[0], args[1]).Fix("put the lower bound first")
 	}
 	if len(args) == 0 {
 		return nil, nil
@@ -96,9 +92,9 @@ func (d *distribution) assign(args []float64, node *expr.Node) error {
 	}
 	switch {
 	case i < 0 && node.Keyword == "":
-		return fault("%s has too many arguments", d.name).Fix("%s", d.usage())
+		return problem.New("%s has too many arguments", d.name).Fix("%s", d.usage())
 	case i < 0:
-		return fault("%s has no argument named %s", d.name, node.Keyword).Fix("%s", d.usage())
+		return problem.New("%s has no argument named %s", d.name, node.Keyword).Fix("%s", d.usage())
 	}
 	value, err := expr.Constant(node)
 	signed := d.firstSigned <= i && i < d.firstSigned+d.signed
@@ -106,16 +102,16 @@ func (d *distribution) assign(args []float64, node *expr.Node) error {
 	case err != nil:
 		return err
 	case math.IsNaN(value) || math.IsInf(value, 0):
-		return fault("the %s of %s is %g", d.arguments[i], d.name, value).Fix("give a finite number, or write flat")
+		return problem.New("the %s of %s is %g", d.arguments[i], d.name, value).Fix("give a finite number, or write flat")
 	case !signed && value <= 0:
-		return fault("%s was given %g for its %s", d.name, value, d.arguments[i]).Fix("give a positive number")
+		return problem.New("%s was given %g for its %s", d.name, value, d.arguments[i]).Fix("give a positive number")
 	}
 	// String gives both sd and variance, to six digits.
 	const rounding = 1e-4
 	if value = math.Pow(value, power); math.IsNaN(args[i]) {
 		args[i] = value
 	} else if math.Abs(value-args[i]) > rounding*math.Abs(value) {
-		return fault("%s has two values for its %s", d.name, d.arguments[i]).Fix("keep one")
+		return problem.New("%s has two values for its %s", d.name, d.arguments[i]).Fix("keep one")
 	}
 	return nil
 }
