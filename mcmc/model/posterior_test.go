@@ -19,14 +19,14 @@ import (
 func survey() string {
 	rng := rand.New(rand.NewPCG(8, 8))
 	var csv strings.Builder
-	csv.WriteString("amount,count,flag,share,patchy,series,x,year,kind,many,w,trials\n")
+	csv.WriteString("amount,count,tally,flag,share,patchy,series,x,year,kind,many,w,trials\n")
 	for i := range 300 {
 		x, series := float64(i%7), fmt.Sprint(20+5*rng.Float64())
 		if i == 40 || i == 41 {
 			series = "NA"
 		}
 		count := rng.IntN(4)
-		fmt.Fprintf(&csv, "%g,%d,%d,%g,%g,%s,%g,%d,%c,m%d,%d,5\n", 1+x/3+rng.ExpFloat64(), count, count%2, 0.1+0.6*rng.Float64(),
+		fmt.Fprintf(&csv, "%g,%d,%d,%d,%g,%g,%s,%g,%d,%c,m%d,%d,5\n", 1+x/3+rng.ExpFloat64(), count, count*(1+i*7%6), count%2, 0.1+0.6*rng.Float64(),
 			float64(min(count, 1))*min(1.2*rng.Float64(), 1), series, x, 1990+i%30, 'a'+i%3, i%23, 1+i%3)
 	}
 	return csv.String()
@@ -48,6 +48,9 @@ func specs() []string {
 		switch {
 		case name == "bernoulli":
 			response = "flag"
+		case strings.HasSuffix(name, "negbinomial"):
+			// Only overdispersed counts give the shape a finite maximum.
+			response = "tally"
 		case f.Support.Discrete:
 			response = "count"
 		case f.Case != nil:
