@@ -61,7 +61,7 @@ const (
 	mostThin    = 4096
 	mostWarmups = 4
 	// spareWork is the nanoseconds that may go on extra thinning, since a whole run has fixed costs of that order anyway.
-	spareWork = 3e6
+	spareWork = 6e6
 	// patience is the nanoseconds of counted work after which a run ends unless success is near.
 	patience = 3e10
 )
@@ -118,7 +118,7 @@ func (r *run) begin(ctx context.Context) {
 	total := float64(r.Chains * r.Draws)
 	// At a thinning of t iterations per effective draw, the share of draws that is effective is about tanh(t).
 	needed := iterations * math.Atanh(min(1.25*r.MinESS/total, 0.9))
-	spare := min(2*iterations, spareWork/(total*r.cost))
+	spare := min(1.8*iterations, spareWork/(total*r.cost))
 	r.report.Thin = int(min(max(math.Ceil(needed), math.Round(spare), 1), mostThin/16))
 	r.firstThin = r.report.Thin
 	r.report.Warmups++

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"metrofit/mcmc/model/family"
 )
@@ -15,13 +16,20 @@ type key struct {
 	reflect.StructField
 }
 
+// knownKeys spares a small job the reflection, which every walk of a spec would repeat.
+var knownKeys sync.Map
+
 func keysOf(section reflect.Type) []key {
+	if known, ok := knownKeys.Load(section); ok {
+		return known.([]key)
+	}
 	var keys []key
 	for field := range section.Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			keys = append(keys, key{name, field})
 		}
 	}
+	knownKeys.Store(section, keys)
 	return keys
 }
 
