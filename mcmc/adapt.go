@@ -31,9 +31,9 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 			shapes[i] = m.shape
 		}
 	} else if len(s.modes) == 1 {
-		p := s.fromCurvature(ctx, shapes[0])
+		p, whole := s.fromCurvature(ctx, shapes[0])
 		if s.suffices(p) || s.Only == Independence && dim > mostMixtureDim {
-			s.kernel = kernel{proposal: p.proposal, metrics: []*metric{newMetric(p.proposal[0].shape)}}
+			s.kernel = kernel{proposal: p.proposal, metrics: []*metric{newMetric(whole)}}
 			s.kernel.rates[Independence], s.kernel.rates[RandomWalk] = 1, walkShare
 			if len(p.proposal) > 1 {
 				s.kernel.rates[RandomWalk] *= 3
@@ -57,8 +57,8 @@ func (s *Sampler) suffices(p *pilot) bool {
 	return p.trustworthy() && p.efficiency > min(0.35, max(0.1, s.jumpCost(p.proposal)/(2*s.gradientCost())))
 }
 
-// fromCurvature makes an independence proposal without running a chain.
-func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) *pilot {
+// fromCurvature makes an independence proposal without running a chain, and one shape for the local moves.
+func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) (*pilot, *shape) {
 	dim := s.target.Dim()
 	single := func(at *shape) mixture { return mixture{{at, 1, float64(8 + 4*dim)}} }
 	// Where points are cheap, more of them give a surer verdict on the tails.
@@ -73,11 +73,22 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) *pilot {
 			p = second
 		}
 	}
-	if (p.efficiency < 0.7 || p.paretoK > 0.5 && p.heaviest() > 3) && dim <= mostMixtureDim && p.efficiency*float64(count) > float64(10*dim) {
-		// A clearly skewed target may have a tail that so few points did not reach.
-		p = s.try(ctx, p.proposal.refit(p.points, p.weights, 1).defended([]*metric{newMetric(p.proposal[0].shape)}), 2*count)
+	if (p.efficiency < 0.7 || p.paretoK > 0.5 && p.heaviest() > 3) && dim <= mostMixtureDim && p.worth() > float64(10*dim) {
+		return s.bendToSkew(ctx, p, 2*count)
 	}
-	return p
+	return p, p.proposal[0].shape
+}
+
+// bendToSkew fits a few components to the pilot of a single one. The new pilot is longer,
+// since a clearly skewed target may have a tail that the old one did not reach.
+func (s *Sampler) bendToSkew(ctx context.Context, p *pilot, count int) (*pilot, *shape) {
+	whole := p.proposal.refit(p.points, p.weights, 1)[0].shape
+	around := []*metric{newMetric(whole)}
+	parts := whole.split(p.points, p.weights).refit(p.points, p.weights, 1)
+	if p = s.try(ctx, parts.defended(around), count); p.efficiency > 0 && (p.efficiency < 0.6 || p.heaviest() > 6) {
+		p = s.try(ctx, parts.refit(p.points, p.weights, 3).defended(around), count)
+	}
+	return p, whole
 }
 
 // fromDraws explores each mode with local moves, and fits a mixture to what they found.

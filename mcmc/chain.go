@@ -53,9 +53,6 @@ type chain struct {
 	// gradient is that at the state, if hasGradient.
 	gradient    []float64
 	hasGradient bool
-	// values are what the state stands for, if hasValues.
-	values    []float64
-	hasValues bool
 
 	queue       queue
 	trial       state
@@ -71,14 +68,14 @@ type chain struct {
 func newChain(target Target, rng *rand.Rand) *chain {
 	vector := func() []float64 { return make([]float64, target.Dim()) }
 	return &chain{state: state{point: vector()}, trial: state{point: vector()}, e: target.NewEvaluator(), rng: rng,
-		gradient: vector(), values: vector(), z: vector(), momentum: vector(), force: vector(), pull: vector()}
+		gradient: vector(), z: vector(), momentum: vector(), force: vector(), pull: vector()}
 }
 
 // moveTo takes over a state.
 func (c *chain) moveTo(s state) {
 	copy(c.point, s.point)
 	c.logDensity, c.slack = s.logDensity, s.slack
-	c.logProposal, c.hasGradient, c.hasValues = math.NaN(), false, false
+	c.logProposal, c.hasGradient = math.NaN(), false
 }
 
 // estimate brackets a state's log density, or computes it where that is the only way.
@@ -163,13 +160,4 @@ func (c *chain) run(ctx context.Context, k *kernel, draws, thin int, keep func(d
 		default:
 		}
 	}
-}
-
-// constrained returns the values that the state stands for.
-func (c *chain) constrained() []float64 {
-	if !c.hasValues {
-		c.e.Constrain(c.point, c.values)
-		c.hasValues = true
-	}
-	return c.values
 }

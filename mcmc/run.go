@@ -34,7 +34,8 @@ type Settings struct {
 // Verdict is how the kept draws stand against their checks.
 type Verdict struct {
 	Passed bool
-	// Shortfall is about how many times longer the chains must run. It is +Inf where no length would help.
+	// Shortfall is about how many times longer the chains must run. It is under 1 for draws
+	// that pass with room to spare, and +Inf where no length would help.
 	Shortfall float64
 }
 
@@ -81,6 +82,8 @@ func Run(ctx context.Context, engine Engine, s Settings) ([][]float64, Report, e
 		verdict := s.Judge(r.draws)
 		r.report.Converged = verdict.Passed
 		switch {
+		case verdict.Passed && r.cheaplyImproved(verdict.Shortfall):
+			r.double(ctx)
 		case verdict.Passed || r.hopeless(verdict.Shortfall):
 			engine.Describe(&r.report)
 			return r.draws, r.report, nil
@@ -101,6 +104,12 @@ type run struct {
 	// cost is that of an iteration, and spent that of all so far.
 	cost, spent float64
 	firstThin   int
+}
+
+// cheaplyImproved says that a first round's draws are worth much less than their number, and that a second is nearly free.
+func (r *run) cheaplyImproved(shortfall float64) bool {
+	total := float64(r.Chains * r.Draws)
+	return r.report.Rounds == 1 && r.MinESS < 0.55*total*shortfall && r.cost*total*float64(r.report.Thin) < spareWork
 }
 
 // hopeless allows a second look after the last warm-up, since a short round's diagnostics are noisy.

@@ -3,6 +3,8 @@ package mcmc
 import (
 	"context"
 	"math/rand/v2"
+
+	"metrofit/internal/work"
 )
 
 // Sampler runs chains on a target with few enough dimensions for a dense metric.
@@ -54,7 +56,7 @@ func NewSampler(target Target, modes []Mode, chains int, seed uint64) *Sampler {
 
 // eachChain uses other cores only for work that outlasts their waking.
 func (s *Sampler) eachChain(cost float64, job func(i int, c *chain)) {
-	eachIf(cost > 1e5, len(s.chains), func(i int) { job(i, s.chains[i]) })
+	work.EachIf(cost > 1e5, len(s.chains), func(i int) { job(i, s.chains[i]) })
 }
 
 // pointCost allows for the brackets that fail to settle a decision.
@@ -85,8 +87,19 @@ func (s *Sampler) Size() int { return s.target.Dim() }
 
 // Advance implements Engine.
 func (s *Sampler) Advance(ctx context.Context, chain, draws, thin int, keep func(draw int, values []float64)) {
-	c := s.chains[chain]
-	c.run(ctx, &s.kernel, draws, thin, func(draw int) { keep(draw, c.constrained()) })
+	c, dim := s.chains[chain], s.target.Dim()
+	points, values := make([]float64, 0, scoreBatch*dim), make([]float64, scoreBatch*dim)
+	c.run(ctx, &s.kernel, draws, thin, func(draw int) {
+		if points = append(points, c.point...); len(points) < len(values) && draw < draws-1 {
+			return
+		}
+		c.e.Constrain(points, values)
+		count := len(points) / dim
+		for i := range count {
+			keep(draw+1-count+i, values[i*dim:][:dim])
+		}
+		points = points[:0]
+	})
 }
 
 // Describe implements Engine.

@@ -25,10 +25,14 @@ type toy struct {
 	uniforms func(x, u []float64)
 }
 
-func (t toy) Dim() int                          { return len(t.starts[0]) }
-func (t toy) Cost() float64                     { return 100 }
-func (t toy) NewEvaluator() mcmc.Evaluator      { return t }
-func (t toy) Constrain(point, values []float64) { t.uniforms(point, values) }
+func (t toy) Dim() int                     { return len(t.starts[0]) }
+func (t toy) Cost() float64                { return 100 }
+func (t toy) NewEvaluator() mcmc.Evaluator { return t }
+func (t toy) Constrain(points, values []float64) {
+	for from := 0; from < len(points); from += t.Dim() {
+		t.uniforms(points[from:][:t.Dim()], values[from:][:t.Dim()])
+	}
+}
 
 func (t toy) LogDensities(points, out []float64) {
 	for i := range out {
@@ -85,6 +89,15 @@ var banana = toy{[][]float64{{0.1, 0}}, func(x []float64) float64 {
 	u[0], u[1] = distuv.UnitNormal.CDF(x[0]), distuv.UnitNormal.CDF(2*(x[1]-x[0]*x[0]/2))
 }}
 
+// funnel narrows as a curve's parameters do with their sigma, where rows are few.
+var funnel = toy{[][]float64{{0, 0, 0}}, func(x []float64) float64 {
+	precision := math.Exp(x[0])
+	return 5*x[0] - precision*(1+(x[1]*x[1]+x[2]*x[2])/2)
+}, func(x, u []float64) {
+	u[0] = distuv.Gamma{Alpha: 4, Beta: 1}.CDF(math.Exp(x[0]))
+	u[1], u[2] = distuv.UnitNormal.CDF(x[1]*math.Exp(x[0]/2)), distuv.UnitNormal.CDF(x[2]*math.Exp(x[0]/2))
+}}
+
 var narrow, broad = distuv.Normal{Mu: -30, Sigma: 0.2}, distuv.Normal{Mu: 10, Sigma: 2}
 
 var twoPeaks = toy{[][]float64{{-30, 0}, {9, 0}}, func(x []float64) float64 {
@@ -134,7 +147,7 @@ func TestEachKindOfMoveKeepsTheTarget(t *testing.T) {
 		target toy
 		moves  []mcmc.Move
 	}{
-		"skewed": {skewed(3, 1.5), every}, "banana": {banana, every},
+		"skewed": {skewed(3, 1.5), every}, "banana": {banana, every}, "funnel": {funnel, every[:2]},
 		"wide": {skewed(20, 6), []mcmc.Move{all, mcmc.Hamiltonian}}, "two peaks": {twoPeaks, every[:2]}, "spike": {spike, every[:1]},
 	} {
 		for _, move := range c.moves {
@@ -158,6 +171,13 @@ func TestEachKindOfMoveKeepsTheTarget(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// One t distribution needs over two iterations for an effective draw of this target.
+func TestASkewedTargetGetsACloseProposal(t *testing.T) {
+	if iterations, _ := newSampler(t.Context(), funnel).Warm(t.Context(), 0); iterations > 1.8 {
+		t.Errorf("an effective draw takes %.2f iterations", iterations)
 	}
 }
 
@@ -216,6 +236,20 @@ func TestDoublingKeepsEvenlySpacedDraws(t *testing.T) {
 			if gap := draws[0][i] - draws[0][i-1]; i != count && gap != float64(report.Thin) {
 				t.Fatalf("%d draws: a gap of %g at %d, with a thinning of %d", count, gap, i, report.Thin)
 			}
+		}
+	}
+}
+
+func TestABarePassIsImprovedOnlyWhereThatIsCheap(t *testing.T) {
+	for _, c := range []struct {
+		draws, rounds int
+		shortfall     float64
+	}{{100, 2, 0.9}, {100, 1, 0.3}, {1000, 1, 0.9}} {
+		_, report, _ := mcmc.Run(t.Context(), &clock{}, mcmc.Settings{Chains: 2, Draws: c.draws, MinESS: float64(c.draws / 2), Judge: func([][]float64) mcmc.Verdict {
+			return mcmc.Verdict{Passed: true, Shortfall: c.shortfall}
+		}})
+		if report.Rounds != c.rounds || !report.Converged {
+			t.Errorf("%+v gave %+v", c, report)
 		}
 	}
 }

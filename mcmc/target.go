@@ -21,8 +21,8 @@ type Evaluator interface {
 	Gradient(point, gradient []float64) float64
 	// Curvature also sets minus the matrix of second derivatives.
 	Curvature(point, gradient []float64, curvature dense.Matrix) float64
-	// Constrain sets the Dim values that a point stands for.
-	Constrain(point, values []float64)
+	// Constrain sets the Dim values that each of the points stands for.
+	Constrain(points, values []float64)
 }
 
 // Bracketed is a target that can bound its log density near a mode far more cheaply than it can compute it.

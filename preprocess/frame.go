@@ -128,13 +128,7 @@ func (f *frame) focus(rows []int32) {
 
 // each runs jobs that each pass over the rows, in parallel where that pays.
 func (f *frame) each(jobs int, job func(i int)) {
-	if f.size > 10_000 {
-		work.Each(jobs, job)
-		return
-	}
-	for i := range jobs {
-		job(i)
-	}
+	work.EachIf(f.size > 10_000, jobs, job)
 }
 
 // take returns a leaf for the rows in focus. With no row left out, it is the table's own column.

@@ -1,4 +1,4 @@
-// Package order finds quantiles by selection, in linear time.
+// Package order picks values by their position, and finds quantiles by selection in linear time.
 package order
 
 import (

@@ -43,6 +43,36 @@ func (p *Program) Prepare(registers, scalars []float64) {
 	}
 }
 
+// PrepareEach is Prepare for several points that lie stride apart, with costly functions on the vector
+// kernels. Room has two entries for each point.
+func (p *Program) PrepareEach(registers [][]float64, points []float64, stride int, room []float64) {
+	if len(registers) == 1 {
+		p.Prepare(registers[0], points)
+		return
+	}
+	for _, load := range p.scalarLoads {
+		for i, own := range registers {
+			own[load.place] = points[i*stride+load.input]
+		}
+	}
+	arguments, results := room[:len(registers)], room[len(registers):][:len(registers)]
+	for _, s := range p.scalarSteps {
+		if s.f.unary == nil {
+			for _, own := range registers {
+				own[s.result] = s.f.scalar(own[s.args[0]], own[s.args[1]], own[s.args[2]])
+			}
+			continue
+		}
+		for i, own := range registers {
+			arguments[i] = own[s.args[0]]
+		}
+		s.f.unary(results, arguments)
+		for i, own := range registers {
+			own[s.result] = results[i]
+		}
+	}
+}
+
 // AddBases adds to each sum the part that Run leaves out, which is due once and not once per tile.
 func (p *Program) AddBases(sums, registers []float64) {
 	for i, register := range p.bases {

@@ -204,13 +204,7 @@ func (l *loader) finish() (*Table, error) {
 
 // each runs a job for every column, on all cores if the columns are long enough to repay that.
 func each(columns, rows int, job func(column int)) {
-	if columns*rows > 20_000 {
-		work.Each(columns, job)
-		return
-	}
-	for column := range columns {
-		job(column)
-	}
+	work.EachIf(columns*rows > 20_000, columns, job)
 }
 
 // refuse starts a problem with the current file as a whole.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sort"
 
+	"metrofit/internal/order"
 	"metrofit/internal/problem"
 	"metrofit/internal/table/cell"
 )
@@ -147,21 +148,10 @@ func (t *Table) Take(rows []int32) *Table {
 	taken.Rows, taken.Columns, taken.positions = len(rows), make([]*Column, len(t.Columns)), make([]int32, len(rows))
 	for i, c := range t.Columns {
 		taken.Columns[i] = new(*c)
-		taken.Columns[i].Numbers, taken.Columns[i].Codes = gather(c.Numbers, rows), gather(c.Codes, rows)
+		taken.Columns[i].Numbers, taken.Columns[i].Codes = order.Take(c.Numbers, rows), order.Take(c.Codes, rows)
 	}
 	for i, row := range rows {
 		taken.positions[i] = int32(t.Position(int(row)))
 	}
 	return &taken
-}
-
-func gather[T any](values []T, rows []int32) []T {
-	if values == nil {
-		return nil
-	}
-	gathered := make([]T, len(rows))
-	for i, row := range rows {
-		gathered[i] = values[row]
-	}
-	return gathered
 }

@@ -23,6 +23,17 @@ func Each(n int, job func(i int)) {
 	}
 }
 
+// EachIf is Each for work that outlasts the waking of a core, and a plain loop otherwise.
+func EachIf(large bool, n int, job func(i int)) {
+	if large {
+		Each(n, job)
+		return
+	}
+	for i := range n {
+		job(i)
+	}
+}
+
 func recruit() bool {
 	if busy.Add(1) < int64(runtime.GOMAXPROCS(0)) {
 		return true

@@ -46,6 +46,7 @@ func (p *Posterior) Estimate(peak mode.Peak) (*Estimate, error) {
 	e, estimate := p.newEvaluator(), &Estimate{Values: make([]float64, p.Fixed)}
 	stuck := p.stuckBends(e, peak)
 	e.Constrain(peak.Point, estimate.Values)
+	e.bend(peak.Point, e.coordinates[:p.Fixed])
 	information := peak.Curvature.Clone()
 	if p.isGLM(stuck) {
 		information = e.expectedInformation(peak, estimate, len(stuck))

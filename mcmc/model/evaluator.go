@@ -12,19 +12,21 @@ import (
 type evaluator struct {
 	*Posterior
 	rows *likelihood.Evaluator
-	// coordinates and priors have room for a batch of points; warped is that of the last one.
-	coordinates, priors []float64
-	warped              []warped
-	pulls               []float64
+	// coordinates, priors, unbent and room hold a batch of points, and bent holds one for each bend.
+	coordinates, priors, unbent, room, bent []float64
+	// warped and pulls have each bend's at the last single point.
+	warped []warped
+	pulls  []float64
 }
 
 // NewEvaluator implements mcmc.Target.
 func (p *Posterior) NewEvaluator() mcmc.Evaluator { return p.newEvaluator() }
 
 func (p *Posterior) newEvaluator() *evaluator {
+	batch := func(width int) []float64 { return make([]float64, likelihood.Batch*width) }
 	return &evaluator{
 		Posterior: p, rows: p.likelihood.NewEvaluator(), warped: make([]warped, len(p.bends)), pulls: make([]float64, len(p.bends)),
-		coordinates: make([]float64, likelihood.Batch*p.Fixed), priors: make([]float64, likelihood.Batch),
+		coordinates: batch(p.Fixed), priors: batch(1), unbent: batch(1), room: batch(1), bent: batch(len(p.bends)),
 	}
 }
 
@@ -35,12 +37,27 @@ func (e *evaluator) bend(point, coordinates []float64) (logDensity float64) {
 		b := &e.bends[i]
 		a := b.of.At(point)
 		e.warped[i] = b.at(a)
-		// Two steps, so that a tiny value is not lost beside its coordinate.
-		b.along.addTo(coordinates, -a)
-		b.along.addTo(coordinates, e.warped[i].value)
+		b.move(coordinates, a, e.warped[i].value)
 		logDensity += e.warped[i].logDensity
 	}
 	return logDensity
+}
+
+// bendEach is bend for up to a batch of points, without the slopes. It adds to the log densities, unless they are nil.
+func (e *evaluator) bendEach(points, logDensities []float64) (coordinates []float64) {
+	dim, count := e.Fixed, len(points)/max(e.Fixed, 1)
+	coordinates = e.coordinates[:copy(e.coordinates, points)]
+	for k := range e.bends {
+		b, unbent, bent := &e.bends[k], e.unbent[:count], e.bent[k*likelihood.Batch:][:count]
+		for i := range unbent {
+			unbent[i] = b.of.At(points[i*dim:])
+		}
+		b.atEach(unbent, bent, logDensities, e.room[:count])
+		for i, value := range bent {
+			b.move(coordinates[i*dim:], unbent[i], value)
+		}
+	}
+	return coordinates
 }
 
 // inBatches has score add the likelihood of each batch of points to its priors.
@@ -48,17 +65,18 @@ func (e *evaluator) inBatches(points, out []float64, score func(coordinates []fl
 	dim := e.Fixed
 	for first := 0; first < len(out); first += likelihood.Batch {
 		count := min(likelihood.Batch, len(out)-first)
-		for i := range count {
-			coordinates := e.coordinates[i*dim:][:dim]
-			total := e.bend(points[(first+i)*dim:][:dim], coordinates)
-			for k := range e.smooth {
-				logDensity, _ := e.smooth[k].density(e.smooth[k].on.At(coordinates))
-				total += logDensity
+		priors := e.priors[:count]
+		clear(priors)
+		coordinates := e.bendEach(points[first*dim:][:count*dim], priors)
+		for k := range e.smooth {
+			s := &e.smooth[k]
+			for i := range priors {
+				logDensity, _ := s.density(s.on.At(coordinates[i*dim:]))
+				priors[i] += logDensity
 			}
-			e.priors[i] = total
 		}
-		score(e.coordinates[:count*dim], first, count)
-		for i, logPrior := range e.priors[:count] {
+		score(coordinates, first, count)
+		for i, logPrior := range priors {
 			out[first+i] = possible(out[first+i] + logPrior)
 		}
 	}
@@ -147,18 +165,26 @@ func (c Combination) addOuter(m dense.Matrix, scale float64) {
 	}
 }
 
-func (e *evaluator) Constrain(point, values []float64) {
-	coordinates := e.coordinates[:e.Fixed]
-	e.bend(point, coordinates)
-	copy(values, coordinates)
-	for k, row := range e.basis {
-		values[k] = row.At(coordinates)
-	}
-	// A bounded parameter is taken from its warp, so that rounding cannot move a constant or cross a bound.
-	for i, b := range e.bends {
-		if b.parameter >= 0 && e.Beliefs[b.parameter].On.Index == nil {
-			values[b.parameter] = e.warped[i].value
+func (e *evaluator) Constrain(points, values []float64) {
+	dim := e.Fixed
+	for first := 0; first < len(points); first += likelihood.Batch * dim {
+		batch := points[first:min(first+likelihood.Batch*dim, len(points))]
+		coordinates := e.bendEach(batch, nil)
+		copy(values, coordinates)
+		for k, row := range e.basis {
+			for from := 0; from < len(batch); from += dim {
+				values[from+k] = row.At(coordinates[from:])
+			}
 		}
+		// A bounded parameter is taken from its warp, so that rounding cannot move a constant or cross a bound.
+		for k := range e.bends {
+			if parameter := e.bends[k].parameter; parameter >= 0 && e.Beliefs[parameter].On.Index == nil {
+				for i, value := range e.bent[k*likelihood.Batch:][:len(batch)/dim] {
+					values[i*dim+parameter] = value
+				}
+			}
+		}
+		values = values[len(batch):]
 	}
 }
 

@@ -43,14 +43,7 @@ func (m *Model) Count() float64 {
 
 func (m *Model) columnMoments(p design.Predictor) []moments {
 	all, weights := make([]moments, len(p.Columns)), m.Design.Weights
-	measure := func(k int) { all[k] = momentsOf(p.Columns[k], weights) }
-	if len(m.Design.Rows) > 1<<14 {
-		work.Each(len(all), measure)
-	} else {
-		for k := range all {
-			measure(k)
-		}
-	}
+	work.EachIf(len(m.Design.Rows) > 1<<14, len(all), func(k int) { all[k] = momentsOf(p.Columns[k], weights) })
 	sums, squares, count := make([]float64, len(all)), make([]float64, len(all)), m.Count()
 	for _, s := range p.Sparse {
 		for row, k := range s.Coefficient {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"metrofit/internal/dense"
+	"metrofit/internal/order"
 	"metrofit/internal/vec"
 	"metrofit/mcmc/model/likelihood"
 	"metrofit/mcmc/multilevel"
@@ -35,11 +36,11 @@ func (p *Posterior) Multilevel() multilevel.Problem {
 	return problem
 }
 
-func inOrder[T any](column []T, order []int32) []T {
-	if order == nil {
+func inOrder[T any](column []T, rows []int32) []T {
+	if rows == nil {
 		return column
 	}
-	return likelihood.Take(column, order)
+	return order.Take(column, rows)
 }
 
 // conditional is an evaluator whose predictors are shifted by varying effects.

@@ -45,6 +45,13 @@ type bend struct {
 	of, along Combination
 }
 
+// move takes two steps, so that a tiny value is not lost beside its coordinate.
+func (b *bend) move(coordinates []float64, from, to float64) {
+	for k, i := range b.along.Index {
+		coordinates[i] = coordinates[i] - from*b.along.Weight[k] + to*b.along.Weight[k]
+	}
+}
+
 type smoothPrior struct {
 	on      Combination
 	density density
@@ -140,4 +147,4 @@ func (p *Posterior) Dim() int { return p.Fixed }
 // Cost implements mcmc.Target.
 func (p *Posterior) Cost() float64 { return p.likelihood.Cost() + p.priorCost() }
 
-func (p *Posterior) priorCost() float64 { return float64(5*len(p.smooth) + 40*len(p.bends)) }
+func (p *Posterior) priorCost() float64 { return float64(5*len(p.smooth) + 20*len(p.bends)) }

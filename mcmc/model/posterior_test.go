@@ -106,6 +106,29 @@ func checkDerivatives(t *testing.T, e mcmc.Evaluator, point, sds []float64, seco
 	}
 }
 
+// checkBatch holds the column kernels to the scalar code, on more points than one batch has.
+func checkBatch(t *testing.T, e mcmc.Evaluator, peak mcmc.Mode, rng *rand.Rand) {
+	const count = 53
+	dim := len(peak.Point)
+	var points []float64
+	for range count {
+		point, _ := nearMode(peak, rng)
+		points = append(points, point...)
+	}
+	logDensities, values, own := make([]float64, count), make([]float64, count*dim), make([]float64, dim)
+	e.LogDensities(points, logDensities)
+	e.Constrain(points, values)
+	for i, got := range logDensities {
+		point := points[i*dim:][:dim]
+		if want := e.Gradient(point, own); got != want && !(math.Abs(got-want) < 1e-8) {
+			t.Fatalf("point %d has the log density %g in a batch and %g alone", i, got, want)
+		}
+		if e.Constrain(point, own); !slices.Equal(own, values[i*dim:][:dim]) {
+			t.Fatalf("point %d stands for %v in a batch and %v alone", i, values[i*dim:][:dim], own)
+		}
+	}
+}
+
 // The shortcuts of a pass (sufficient statistics, merged rows, rotation) are held to the plain sum over rows.
 func TestPassesMatchRowsAndDifferences(t *testing.T) {
 	csv, rng := survey(), rand.New(rand.NewPCG(1, 1))
@@ -116,8 +139,10 @@ func TestPassesMatchRowsAndDifferences(t *testing.T) {
 				t.Fatal(err)
 			}
 			posterior := p.Model.Posterior(p.Beliefs, p.Defaults, model.Sampling)
-			point, sds := nearMode(posterior.Peaks(t.Context())[0].Mode, rng)
+			peak := posterior.Peaks(t.Context())[0].Mode
+			point, sds := nearMode(peak, rng)
 			checkDerivatives(t, posterior.NewEvaluator(), point, sds, true)
+			checkBatch(t, posterior.NewEvaluator(), peak, rand.New(rand.NewPCG(3, 3)))
 
 			likelihood := p.Model.Posterior(p.Defaults.Beliefs, p.Defaults, model.MaximumLikelihood)
 			point, _ = nearMode(likelihood.Peaks(t.Context())[0].Mode, rng)

@@ -190,12 +190,18 @@ func (f *funnelEvaluator) room(count int) []float64 {
 	return f.points[:count*f.Fixed]
 }
 
-func (f *funnelEvaluator) LogDensities(points, out []float64) {
-	originals := f.room(len(out))
-	for i := range out {
+// unfoldEach returns the Posterior's points, and leaves the logs of their Jacobians.
+func (f *funnelEvaluator) unfoldEach(points []float64) []float64 {
+	count := len(points) / f.Fixed
+	originals := f.room(count)
+	for i := range count {
 		f.jacobians[i], _ = f.unfold(points[i*f.Fixed:][:f.Fixed], originals[i*f.Fixed:])
 	}
-	f.inner.LogDensities(originals, out)
+	return originals
+}
+
+func (f *funnelEvaluator) LogDensities(points, out []float64) {
+	f.inner.LogDensities(f.unfoldEach(points[:len(out)*f.Fixed]), out)
 	for i := range out {
 		out[i] = possible(out[i] + f.jacobians[i])
 	}
@@ -238,8 +244,6 @@ func (f *funnelEvaluator) Curvature(point, gradient []float64, curvature dense.M
 	return f.Gradient(point, gradient)
 }
 
-func (f *funnelEvaluator) Constrain(point, values []float64) {
-	original := f.room(1)
-	f.unfold(point, original)
-	f.inner.Constrain(original, values)
+func (f *funnelEvaluator) Constrain(points, values []float64) {
+	f.inner.Constrain(f.unfoldEach(points), values)
 }

@@ -42,40 +42,88 @@ type warped struct {
 }
 
 func (w *warp) at(a float64) warped {
-	if w.idle != nil {
+	var r warped
+	switch {
+	case w.idle != nil:
 		logDensity, slope := w.idle(a)
 		return warped{w.Low, 0, logDensity, slope}
+	case w.softness > 0:
+		r = w.soft(a)
+	case w.Range == unbounded:
+		r = warped{a, 1, 0, 0}
+	default:
+		r.value, r.stretch, r.slope = w.hard(a, math.Exp(w.exponent(a)))
+		if r.logDensity = a; w.closed() {
+			r.logDensity = math.Log(r.stretch)
+		}
 	}
-	r := w.shape(a)
 	logDensity, slope := w.density(r.value)
 	return warped{r.value, r.stretch, logDensity + w.jacobian*r.logDensity, slope*r.stretch + w.jacobian*r.slope}
 }
 
-// shape is the map alone, with the log of its stretch in place of a density.
-func (w *warp) shape(a float64) warped {
-	switch below, above := !math.IsInf(w.Low, 0), !math.IsInf(w.High, 0); {
-	case w.softness > 0:
-		return w.soft(a)
-	case below && above:
-		small := math.Exp(-math.Abs(a))
-		share, width := small/(1+small), w.High-w.Low
-		stretch := width * share * (1 - share)
-		if a < 0 {
-			return warped{w.Low + width*share, stretch, math.Log(stretch), 1 - 2*share}
+// atEach is at for a column of coordinates, with the exponentials and logarithms on the vector kernels.
+// It sets the values, and adds the log densities to the totals unless those are nil.
+func (w *warp) atEach(coordinates, values, totals, room []float64) {
+	if w.idle != nil || w.softness > 0 || w.Range == unbounded {
+		for i, a := range coordinates {
+			r := w.at(a)
+			if values[i] = r.value; totals != nil {
+				totals[i] += r.logDensity
+			}
 		}
-		return warped{w.High - width*share, stretch, math.Log(stretch), 2*share - 1}
-	case below:
-		return warped{w.Low + math.Exp(a), math.Exp(a), a, 1}
-	case above:
-		return warped{w.High - math.Exp(a), -math.Exp(a), a, 1}
+		return
 	}
-	return warped{a, 1, 0, 0}
+	for i, a := range coordinates {
+		room[i] = w.exponent(a)
+	}
+	vec.Exp(room, room)
+	for i, a := range coordinates {
+		values[i], room[i], _ = w.hard(a, room[i])
+	}
+	logStretches := coordinates
+	if totals != nil && w.closed() {
+		vec.Log(room, room)
+		logStretches = room
+	}
+	for i := range totals {
+		logDensity, _ := w.density(values[i])
+		totals[i] += logDensity + w.jacobian*logStretches[i]
+	}
+}
+
+func (w *warp) closed() bool { return w.Low >= -math.MaxFloat64 && w.High <= math.MaxFloat64 }
+
+// exponent is the argument of the one exponential that hard needs.
+func (w *warp) exponent(a float64) float64 {
+	if w.closed() {
+		return -math.Abs(a)
+	}
+	return a
+}
+
+// hard is the logistic map between two bounds, or the exponential from one. The slope is that of the log of the stretch.
+func (w *warp) hard(a, exponential float64) (value, stretch, slope float64) {
+	switch {
+	case w.closed():
+		share, width := exponential/(1+exponential), w.High-w.Low
+		if stretch = width * share * (1 - share); a < 0 {
+			return w.Low + width*share, stretch, 1 - 2*share
+		}
+		return w.High - width*share, stretch, 2*share - 1
+	case math.IsInf(w.High, 1):
+		return w.Low + exponential, exponential, 1
+	}
+	return w.High - exponential, -exponential, 1
 }
 
 // soft is low + s softplus((a - low)/s) - s softplus((a - high)/s), measured from whichever end is near.
+// It has the log of its stretch in place of a density.
 func (w *warp) soft(a float64) warped {
 	s := w.softness
 	under, over := (w.Low-a)/s, (a-w.High)/s
+	if max(under, over) < -40 { // The bounds are then beyond the last digit.
+		return warped{a, 1, 0, 0}
+	}
 	pastLow, pastHigh := vec.SoftplusOf(under), vec.SoftplusOf(over)
 	value := a + s*(pastLow-pastHigh)
 	if under > 0 {

@@ -106,6 +106,7 @@ var cases = []simulate.Workload{
 	gapped(model("autoregression", "formula=y ~ lag(y) + lag(y, 2) + I(lag(y)^2); weights=w", "0.5 * previous; 1"), 9, 15, 31),
 
 	sized(48, 8, model("varying-poisson", "formula=y ~ x1 + (1 | g); family=poisson", "exp(1 + 0.3 * x1 + 0.6 * ug)")),
+	sized(48, 8, model("varying-alone", "formula=y ~ 0 + (1 | g); family=poisson", "exp(ug)")),
 	sized(48, 8, model("varying-binomial", "formula=y ~ x1 + (1 + x1 | g); family=binomial; trials=n; priors.cor=lkj(2); /preprocess.center=all", "plogis(ug + vg * x1); n")),
 	sized(48, 8, model("varying-crossed", "formula=y ~ (1 | g) + (1 | h); family=negbinomial; priors.sd=normal(0.7, 0.3)", "exp(2 + 0.7 * ug + 0.7 * uh); 4")),
 	sized(48, 8, model("varying-nested", "formula=y ~ (x1 || g) + (1 | g:f); priors.1/sd_g__x1^2=gamma(3, 3); priors.sd=gamma(4, 6)", "ug + vg * x1; 0.5")),

@@ -39,7 +39,7 @@ func (f *Fit) summarize() []diagnose.Summary {
 	return found
 }
 
-// fault is how a variable misses its checks. It has no cause if it meets them.
+// fault is how a variable misses its checks. It has no cause, and a shortfall of at most 1, if it meets them.
 type fault struct {
 	variable  *backtransform.Variable
 	cause     string
@@ -52,7 +52,7 @@ func (f *Fit) judge(summaries []diagnose.Summary) (worst fault) {
 	for i, s := range summaries {
 		v := &f.Back.Variables[i]
 		consider := func(shortfall float64, format string, args ...any) {
-			if shortfall > worst.shortfall {
+			if worst.cause == "" || shortfall > worst.shortfall {
 				worst = fault{v, v.Name + fmt.Sprintf(format, args...), shortfall}
 			}
 		}
@@ -70,6 +70,8 @@ func (f *Fit) judge(summaries []diagnose.Summary) (worst fault) {
 		default:
 			if ess < minESS {
 				consider(minESS/ess, " has an effective sample size of %.0f, under fit.min_ess (%d)", ess, f.Spec.Fit.MinESS)
+			} else if worst.cause == "" {
+				worst.shortfall = max(worst.shortfall, minESS/ess)
 			}
 			if s.Rhat > maxRhat {
 				consider(min((s.Rhat-1)/(maxRhat-1), 1e6), " has an R-hat of %.3f, over fit.max_rhat (%g)", s.Rhat, maxRhat)

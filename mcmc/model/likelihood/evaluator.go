@@ -32,6 +32,7 @@ type Evaluator struct {
 	parts     []*partState
 	chunks    []*chunk
 	runChunk  func(int)
+	room      [2 * Batch]float64
 
 	// The pass in progress.
 	kind   pass
@@ -103,9 +104,7 @@ func (e *Evaluator) run(kind pass, points []float64) {
 		for len(p.registers[kind]) < count {
 			p.registers[kind] = append(p.registers[kind], p.ready[kind].NewRegisters())
 		}
-		for i := range count {
-			p.ready[kind].Prepare(p.registers[kind][i], points[i*e.dim:])
-		}
+		p.ready[kind].PrepareEach(p.registers[kind][:count], points, e.dim, e.room[:])
 		for c := range p.Channels {
 			p.Channels[c].gather(p.weights[c], points, e.dim)
 		}
@@ -114,13 +113,7 @@ func (e *Evaluator) run(kind pass, points []float64) {
 	if kind == curvaturePass {
 		effort *= 1 + e.dim/2
 	}
-	if effort >= sharedRows {
-		work.Each(len(e.chunks), e.runChunk)
-		return
-	}
-	for _, c := range e.chunks {
-		c.run(e)
-	}
+	work.EachIf(effort >= sharedRows, len(e.chunks), e.runChunk)
 }
 
 // Values sets out[i] to the log likelihood at the i-th of the points, which lie one after another.

@@ -6,6 +6,7 @@ package likelihood
 import (
 	"slices"
 
+	"metrofit/internal/order"
 	sym "metrofit/internal/symbolic"
 	"metrofit/preprocess/design"
 )
@@ -27,23 +28,11 @@ type Part struct {
 func (p Part) Take(rows []int32) Part {
 	taken := Part{Data: takeAll(p.Data, rows), Rows: len(rows), Density: p.Density, Guarded: p.Guarded}
 	for _, c := range p.Channels {
-		channel := Channel{Columns: takeAll(c.Columns, rows), Index: c.Index, Offset: Take(c.Offset, rows)}
+		channel := Channel{Columns: takeAll(c.Columns, rows), Index: c.Index, Offset: order.Take(c.Offset, rows)}
 		for _, s := range c.Sparse {
-			channel.Sparse = append(channel.Sparse, design.Sparse{Coefficient: Take(s.Coefficient, rows), Values: Take(s.Values, rows)})
+			channel.Sparse = append(channel.Sparse, design.Sparse{Coefficient: order.Take(s.Coefficient, rows), Values: order.Take(s.Values, rows)})
 		}
 		taken.Channels = append(taken.Channels, channel)
-	}
-	return taken
-}
-
-// Take returns the given rows of a column, or nil for a nil column.
-func Take[T any](column []T, rows []int32) []T {
-	if column == nil {
-		return nil
-	}
-	taken := make([]T, len(rows))
-	for i, row := range rows {
-		taken[i] = column[row]
 	}
 	return taken
 }
@@ -51,7 +40,7 @@ func Take[T any](column []T, rows []int32) []T {
 func takeAll(columns [][]float64, rows []int32) [][]float64 {
 	taken := make([][]float64, len(columns))
 	for k, column := range columns {
-		taken[k] = Take(column, rows)
+		taken[k] = order.Take(column, rows)
 	}
 	return taken
 }

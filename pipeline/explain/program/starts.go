@@ -21,7 +21,7 @@ func (p *Program) Starts(ctx context.Context) [][]Array {
 	chains := make([][]Array, fit.Chains)
 	for chain := range chains {
 		point, values := posterior.Start(), make([]float64, len(m.Parameters))
-		if len(peaks) > 0 {
+		if len(peaks) > 0 && m.Fixed > 0 {
 			point = near(peaks[0].Mode, evaluator, rng)
 		}
 		evaluator.Constrain(point, values[:m.Fixed])
