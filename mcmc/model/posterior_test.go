@@ -58,12 +58,17 @@ func specs() []string {
 		case f.MeanRange.High == 1:
 			response = "share"
 		}
+		start := "model: {family: " + name
+		if f.Trials {
+			start += ", trials: trials"
+		}
 		for _, link := range f.Links {
-			text := fmt.Sprintf("model: {family: %s, link: %s, formula: %s ~ x + kind, weights: w", name, link, response)
-			if f.Trials {
-				text += ", trials: trials"
+			all = append(all, fmt.Sprintf("%s, link: %s, formula: %s ~ x + kind, weights: w}", start, link, response))
+		}
+		for _, mean := range []string{"(x + 1) * exp(-a * (x + 1) / b - 2)", "a * exp(-x / 9) + 0.2 * exp(-b * x)"} {
+			if !f.Ordered {
+				all = append(all, fmt.Sprintf(`%s, response: %s, mean: %s, priors: {a: "lognormal(-1, 0.5)", b: "gamma(9, 9)"}}`, start, response, mean))
 			}
-			all = append(all, text+"}")
 		}
 	}
 	return all
@@ -144,8 +149,12 @@ func TestPassesMatchRowsAndDifferences(t *testing.T) {
 			checkDerivatives(t, posterior.NewEvaluator(), point, sds, true)
 			checkBatch(t, posterior.NewEvaluator(), peak, rand.New(rand.NewPCG(3, 3)))
 
-			likelihood := p.Model.Posterior(p.Defaults.Beliefs, p.Defaults, model.MaximumLikelihood)
-			point, _ = nearMode(likelihood.Peaks(t.Context())[0].Mode, rng)
+			// A curve keeps its priors' bounds, and so its point. Its likelihood alone may have no maximum.
+			likelihood := p.Model.Posterior(p.Beliefs, p.Defaults, model.MaximumLikelihood)
+			if p.Model.Design.Mean.IsZero() {
+				likelihood = p.Model.Posterior(p.Defaults.Beliefs, p.Defaults, model.MaximumLikelihood)
+				point, _ = nearMode(likelihood.Peaks(t.Context())[0].Mode, rng)
+			}
 			values, got := make([]float64, len(point)), []float64{0}
 			likelihood.NewEvaluator().Constrain(point, values)
 			likelihood.NewEvaluator().LogDensities(point, got)

@@ -74,7 +74,7 @@ func (l *Likelihood) NewEvaluator() *Evaluator {
 		for from := 0; from < p.Rows; from += size {
 			state.chunks = append(state.chunks, &chunk{part: state, from: from, to: min(from+size, p.Rows)})
 		}
-		if len(p.Channels) == 0 && p.program(valuePass).Passless() {
+		if p.passless {
 			state.chunks = nil
 		} else {
 			e.rows += p.Rows

@@ -1,6 +1,7 @@
 package likelihood
 
 import (
+	"slices"
 	"sync"
 
 	sym "metrofit/internal/symbolic"
@@ -32,6 +33,8 @@ const (
 type compiledPart struct {
 	Part
 	scalars []int
+	// passless says that the density is a sum of scalars times sums of data, and so are its derivatives.
+	passless bool
 
 	compiling sync.Mutex
 	data      sym.Dataset
@@ -44,6 +47,7 @@ func New(dim int, parts ...Part) *Likelihood {
 	for _, p := range parts {
 		l.parts = append(l.parts, &compiledPart{
 			Part: p, scalars: p.Density.Leaves(sym.ScalarInput), data: sym.Dataset{Columns: p.Data, Rows: p.Rows},
+			passless: len(p.Channels) == 0 && !slices.ContainsFunc(sym.Terms(p.Density), func(t sym.Term) bool { return t.Core.Uses() != 0 }),
 		})
 	}
 	return l
@@ -55,6 +59,9 @@ func (p *compiledPart) program(kind pass) *sym.Program {
 	if p.programs[kind] == nil {
 		outputs, sums := p.expressions(kind)
 		p.programs[kind] = sym.Compile(&p.data, outputs, sums)
+		if p.passless && !p.programs[kind].Passless() {
+			panic("a derivative needs the pass that its density is spared")
+		}
 	}
 	return p.programs[kind]
 }
@@ -65,7 +72,8 @@ func (p *compiledPart) expressions(kind pass) (outputs, sums []sym.Node) {
 		return nil, sums
 	}
 	derive := sym.Derive
-	if p.Guarded {
+	// A guarded product would have to be taken row by row.
+	if p.Guarded && !p.passless {
 		derive = sym.DeriveGuarded
 	}
 	for c := range p.Channels {
