@@ -73,22 +73,23 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) (*pilot, *s
 			p = second
 		}
 	}
-	if (p.efficiency < 0.7 || p.paretoK > 0.5 && p.heaviest() > 3) && dim <= mostMixtureDim && p.worth() > float64(10*dim) {
-		return s.bendToSkew(ctx, p, 2*count)
+	skewed := p.efficiency < 0.7 || p.paretoK > 0.5 && p.heaviest() > 3
+	if skewed || s.Curved {
+		s.findLandmarks()
 	}
-	return p, p.proposal[0].shape
-}
-
-// bendToSkew fits a few components to the pilot of a single one. The new pilot is longer,
-// since a clearly skewed target may have a tail that the old one did not reach.
-func (s *Sampler) bendToSkew(ctx context.Context, p *pilot, count int) (*pilot, *shape) {
-	whole := p.proposal.refit(p.points, p.weights, 1)[0].shape
-	around := []*metric{newMetric(whole)}
-	parts := whole.split(p.points, p.weights).refit(p.points, p.weights, 1)
-	if p = s.try(ctx, parts.defended(around), count); p.efficiency > 0 && (p.efficiency < 0.6 || p.heaviest() > 6) {
-		p = s.try(ctx, parts.refit(p.points, p.weights, 3).defended(around), count)
+	whole := p.proposal[0].shape
+	if dim > mostMixtureDim || !skewed && len(s.cover(p.proposal)) == 1 {
+		return p, whole
 	}
-	return p, whole
+	parts := p.proposal
+	if p.worth() > float64(10*dim) {
+		whole = p.proposal.refit(p.points, p.weights, 1)[0].shape
+		parts = whole.split(p.points, p.weights).refit(p.points, p.weights, 1)
+	} else if len(s.landmarks) == 0 {
+		return p, whole
+	}
+	// This pilot is longer, since a skewed target may have a tail that the first did not reach.
+	return s.improve(ctx, parts, []*metric{newMetric(whole)}, 2*count, 2), whole
 }
 
 // fromDraws explores each mode with local moves, and fits a mixture to what they found.
@@ -125,7 +126,8 @@ func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 	} else {
 		fitted = append(fitted, remembered...)
 		fitted.normalize()
-		s.pilot = s.improve(ctx, fitted, stretch)
+		s.findLandmarks()
+		s.pilot = s.improve(ctx, fitted, s.kernel.metrics, min(stretch, 8)*max(600, 40*len(fitted)*dim), 2+stretch/2)
 	}
 	s.kernel.proposal = s.pilot.proposal
 }
@@ -163,10 +165,13 @@ func (s *Sampler) seedMixture(m *metric, w window) mixture {
 }
 
 // improve refits a mixture to its own importance samples, while that helps.
-func (s *Sampler) improve(ctx context.Context, fitted mixture, stretch int) *pilot {
-	count := min(stretch, 8) * max(600, 40*len(fitted)*s.target.Dim())
-	best := s.try(ctx, fitted.defended(s.kernel.metrics), count)
-	for p, round := best, 0; round < 2+stretch/2 && (best.efficiency < 0.5 || best.heaviest() > 10) && p.efficiency > 0 && ctx.Err() == nil; round++ {
+func (s *Sampler) improve(ctx context.Context, fitted mixture, around []*metric, count, rounds int) *pilot {
+	try := func() *pilot {
+		fitted = s.cover(fitted)
+		return s.try(ctx, fitted.defended(around), max(count, 12*len(fitted)*s.target.Dim()))
+	}
+	best := try()
+	for p := best; rounds > 0 && (best.efficiency < 0.5 || best.heaviest() > 8) && p.efficiency > 0 && ctx.Err() == nil; rounds-- {
 		// Capping the weights keeps one point from taking a component over.
 		limit := 2 / math.Sqrt(float64(len(p.weights)))
 		capped := slices.Clone(p.weights)
@@ -175,7 +180,7 @@ func (s *Sampler) improve(ctx context.Context, fitted mixture, stretch int) *pil
 		}
 		vec.Affine(capped, capped, 1/vec.Sum(capped), 0)
 		fitted = fitted.refit(p.points, capped, 3)
-		if p = s.try(ctx, fitted.defended(s.kernel.metrics), count); p.efficiency > 0.8*best.efficiency {
+		if p = try(); p.efficiency > 0.8*best.efficiency {
 			best = p
 		}
 	}

@@ -55,7 +55,9 @@ func (s *Sampler) try(ctx context.Context, proposal mixture, count int) *pilot {
 	p.paretoK = diagnose.ParetoK(p.weights)
 	vec.Affine(p.weights, p.weights, 1, -top)
 	vec.Exp(p.weights, p.weights)
-	vec.Affine(p.weights, p.weights, 1/vec.Sum(p.weights), 0)
+	total := vec.Sum(p.weights)
+	s.logMeanWeight = top + math.Log(total/float64(len(p.weights)))
+	vec.Affine(p.weights, p.weights, 1/total, 0)
 	p.efficiency = jumpEfficiency(p.weights, dim)
 	return p
 }

@@ -2,6 +2,7 @@ package mcmc
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 
 	"metrofit/internal/work"
@@ -11,6 +12,10 @@ import (
 type Sampler struct {
 	// Only, if set before warm-up, leaves one kind of move on its own.
 	Only Move
+	// Ridges, if set, returns Gaussians that line the target's far reaches. It is called if the target proves
+	// skewed, and in any case if Curved, which says that a Gaussian middle does not vouch for the tails.
+	Ridges func() []Mode
+	Curved bool
 
 	target Target
 	modes  []Mode
@@ -18,8 +23,11 @@ type Sampler struct {
 	// cost and bracketCost are those of a point in a batch; the latter is zero without brackets.
 	cost, bracketCost float64
 
-	kernel kernel
-	pilot  *pilot
+	kernel    kernel
+	pilot     *pilot
+	landmarks []landmark
+	// logMeanWeight estimates the target's total mass, in the units of a mixture's density.
+	logMeanWeight float64
 	// stretch multiplies the length of the next exploration; it grows with each attempt.
 	stretch int
 }
@@ -40,6 +48,7 @@ func Stream(seed uint64, chain int) *rand.Rand {
 // NewSampler takes the target's modes, the heaviest first.
 func NewSampler(target Target, modes []Mode, chains int, seed uint64) *Sampler {
 	s := &Sampler{Only: anyMove, target: target, modes: modes, cost: target.Cost()}
+	s.logMeanWeight = modes[0].LogMass() + float64(target.Dim())/2*math.Ln2
 	for i := range chains {
 		s.chains = append(s.chains, newChain(target, Stream(seed, i)))
 	}

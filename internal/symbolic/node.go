@@ -95,6 +95,21 @@ func (n Node) Leaves(kind Inputs) []int {
 	return found
 }
 
+// PartsOf returns the largest parts of n that use one kind of leaf and no other, in order of first use.
+func (n Node) PartsOf(kind Inputs) (parts []Node) {
+	transform(n, func(n Node, visit func(Node) bool) bool {
+		if n.Uses() == kind {
+			parts = append(parts, n)
+			return true
+		}
+		for _, arg := range n.args() {
+			visit(arg)
+		}
+		return true
+	})
+	return parts
+}
+
 // Replace rebuilds n with each leaf other than a constant replaced.
 func (n Node) Replace(with func(leaf Node) Node) Node {
 	return transform(n, func(n Node, visit func(Node) Node) Node {

@@ -23,6 +23,8 @@ type Search struct {
 	Tries int
 	// Scan lists the coordinates along which to look out from the best maximum.
 	Scan []int
+	// Doubtful, if set, says of the best maximum so far that the search should go on even without news.
+	Doubtful func(Peak) bool
 }
 
 const (
@@ -45,7 +47,7 @@ func Find(ctx context.Context, target mcmc.Target, search Search) []Peak {
 		if len(f.peaks) > 0 {
 			news = f.climb(f.scanned()) || news
 		}
-		if done += tries; len(f.peaks) > 0 && (!news || done == tries && len(f.peaks) == 1 && f.hits > 2) {
+		if done += tries; len(f.peaks) > 0 && (!news || done == tries && len(f.peaks) == 1 && f.hits > 2) && !f.doubts() {
 			break
 		}
 	}
@@ -62,6 +64,8 @@ type finder struct {
 	// hits counts the climbs that ended at the heaviest peak.
 	hits int
 }
+
+func (f *finder) doubts() bool { return f.Doubtful != nil && f.Doubtful(f.peaks[0]) }
 
 // climb reports whether it found a new peak of real mass.
 func (f *finder) climb(starts [][]float64) (news bool) {
@@ -156,8 +160,31 @@ func (f *finder) scattered(count int) [][]float64 {
 		}
 		f.e.LogDensities(points, values)
 		starts[i] = points[slices.Index(values, slices.Max(values))*len(usual):][:len(usual)]
+		if i%3 == 2 {
+			f.polish(starts[i], slices.Max(values))
+		}
 	}
 	return starts
+}
+
+// polish redraws one scanned coordinate of a start at a time, and keeps what gains. Luck with all of them at once is rare.
+func (f *finder) polish(start []float64, height float64) {
+	const draws = 16
+	dim, values := len(start), make([]float64, draws)
+	points := make([]float64, draws*dim)
+	for range 2 {
+		for _, i := range f.rng.Perm(len(f.Scan)) {
+			k := f.Scan[i]
+			for point := range slices.Chunk(points, dim) {
+				copy(point, start)
+				point[k] = f.Scatter(f.rng, k, f.Starts[0][k])
+			}
+			if f.e.LogDensities(points, values); slices.Max(values) > height {
+				height = slices.Max(values)
+				start[k] = points[slices.Index(values, height)*dim+k]
+			}
+		}
+	}
 }
 
 // scanned moves one coordinate of the best peak at a time, and returns the

@@ -94,10 +94,20 @@ func (b Belief) Quantile(within family.Range) func(probability float64) float64 
 	return quantile
 }
 
-// spread is like a standard deviation, but finite for every proper prior.
-func (b Belief) spread(within family.Range) float64 {
+// middle returns the median and something like a standard deviation, which is finite for every proper prior.
+// Those of a prior such as gamma(0.001, 0.001) are absurdly small or large, so it counts as a wide one about 1.
+func (b Belief) middle(within family.Range) (centre, spread float64) {
 	quantile := b.Quantile(within)
-	return (quantile(0.84) - quantile(0.16)) / 2
+	low, high := quantile(0.16), quantile(0.84)
+	if bounds := b.Bounds(within); bounds.Low == 0 && bounds.High > 1 && (high > 1e12*low || high == 0 || low > math.MaxFloat64) {
+		return 1, 100
+	}
+	return quantile(0.5), (high - low) / 2
+}
+
+func (b Belief) spread(within family.Range) float64 {
+	_, spread := b.middle(within)
+	return spread
 }
 
 type density func(x float64) (logDensity, slope float64)

@@ -42,9 +42,8 @@ func (m *Model) Defaults(nonlinear map[string]prior.Prior) Defaults {
 	for p, predictor := range m.Design.Predictors {
 		var scale Scale
 		if given, ok := nonlinear[predictor.Name]; ok {
-			belief := Belief{Prior: given}
-			scale.Centre = belief.Quantile(unbounded)(0.5)
-			scale.Spread = firstPositive(belief.spread(unbounded), math.Abs(scale.Centre), 1)
+			scale.Centre, scale.Spread = Belief{Prior: given}.middle(unbounded)
+			scale.Spread = firstPositive(scale.Spread, math.Abs(scale.Centre), 1)
 		} else {
 			scale.Centre, scale.Spread = m.predictorScale(p, response)
 		}

@@ -2,10 +2,10 @@ package model
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
 	"slices"
 
+	"metrofit/internal/dense"
+	"metrofit/internal/vec"
 	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model/family"
 )
@@ -15,9 +15,12 @@ func (p *Posterior) singlePeaked() bool {
 	return !p.Family.ManyPeaks && (len(p.Family.Extras) == 0 || p.Link.Name == p.Family.Links[0])
 }
 
+// Curved reports whether the posterior may have tails that its shape near a mode does not foretell.
+func (p *Posterior) Curved() bool { return !p.Design.Mean.IsZero() || !p.singlePeaked() }
+
 // Peaks finds the modes that hold real mass, the heaviest first. It looks harder the more of them the model could have.
 func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
-	search := mode.Search{Starts: [][]float64{p.Start()}, Tolerance: 1e-3, Scatter: p.scatterer()}
+	search := mode.Search{Starts: [][]float64{p.Start()}, Tolerance: 1e-3, Scatter: (&scatter{Posterior: p}).draw}
 	if p.goal != Sampling || len(p.flatParameters()) > 0 {
 		search.Tolerance = 1e-14
 	}
@@ -27,7 +30,7 @@ func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
 	curved := !p.Design.Mean.IsZero()
 	switch {
 	case curved:
-		search.Tries = 24
+		search.Tries, search.Doubtful = 24, p.leavesToPrior
 	case !p.singlePeaked():
 		search.Tries, search.Starts = 4, append(search.Starts, p.leastSquaresStarts()...)
 	}
@@ -65,40 +68,20 @@ func (p *Posterior) isIntercept(k int) bool {
 	return false
 }
 
-// scatterer draws the coordinates of random starts. A vague prior says little about a parameter's
-// size, so its draws are shrunk by up to several powers of ten.
-func (p *Posterior) scatterer() func(rng *rand.Rand, k int, usual float64) float64 {
-	var reach, decades []float64
-	return func(rng *rand.Rand, k int, usual float64) float64 {
-		if reach == nil {
-			reach, decades = p.scatterScales()
-		}
-		return usual + reach[k]*rng.NormFloat64()*math.Pow(10, -decades[k]*rng.Float64())
+// leavesToPrior reports whether, at a peak, the data say next to nothing in some direction. So it is with a
+// curve that has gone flat, or whose bump lies beside the data, and then a far better peak may exist.
+func (p *Posterior) leavesToPrior(peak mode.Peak) bool {
+	const leastShare = 0.01
+	data := *p
+	data.smooth, data.bends = nil, slices.Clone(p.bends)
+	for i := range data.bends {
+		data.bends[i].density, data.bends[i].jacobian = flat, 0
 	}
-}
-
-func (p *Posterior) scatterScales() (reach, decades []float64) {
-	reach, decades = make([]float64, p.Fixed), make([]float64, p.Fixed)
-	for k, parameter := range p.Parameters[:p.Fixed] {
-		b := p.Beliefs[k]
-		_, rotated := p.basis[k]
-		switch {
-		case parameter.Role == Extra || parameter.Role == Threshold:
-			reach[k] = 0.5
-		case parameter.Role == Gap && p.Design.Gaps[k-p.Gaps[0]].Row >= 0:
-		case parameter.Role == Coefficient && rotated:
-			reach[k], decades[k] = p.defaults.Scales[0].Spread, 1
-		case parameter.Role == Coefficient:
-			reach[k], decades[k] = p.defaults.Beliefs[k].spread(unbounded), 3
-		case b.Bounds(parameter.Range) != unbounded:
-			reach[k], decades[k] = 6, 0.8
-		case b.Prior.Proper():
-			reach[k], decades[k] = 2*b.spread(parameter.Range), 4
-		default:
-			reach[k], decades[k] = 1e4, 8
-		}
-	}
-	return reach, decades
+	curvature := dense.New(p.Fixed)
+	data.newEvaluator().Curvature(peak.Point, make([]float64, p.Fixed), curvature)
+	vec.AddScaled(curvature.Data, peak.Curvature.Data, -leastShare)
+	_, informed := curvature.Factor()
+	return !informed || !peak.Regular
 }
 
 // extra returns the family's description of a parameter whose role is Extra.

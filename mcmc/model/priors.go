@@ -39,7 +39,7 @@ func newSmoothPrior(b Belief, on Combination) smoothPrior {
 	if b.Prior.Name == "normal" {
 		s.centre, s.spread = b.Prior.Args[0], b.Prior.Args[1]
 	} else {
-		s.centre, s.spread = b.Quantile(unbounded)(0.5), b.spread(unbounded)
+		s.centre, s.spread = b.middle(unbounded)
 	}
 	// Any step is exact for a normal. A laplace has all its curvature at a point, which a wide step spreads out.
 	if s.step = s.spread; b.Prior.Name != "normal" && b.Prior.Name != "laplace" {

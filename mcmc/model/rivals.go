@@ -71,16 +71,16 @@ func (p *Posterior) yielding(ctx context.Context, from mode.Peak, priors []smoot
 	factor, _ = curvature.FactorDamped(0)
 	factor.Solve(pull)
 	vec.Add(pull, pull, from.Point)
-	excuses := held{evaluator: p.newEvaluator()}
+	var excuses []int
 	for k, parameter := range p.Parameters[:p.Fixed] {
 		if parameter.Role == Extra {
-			excuses.free = append(excuses.free, k)
+			excuses = append(excuses, k)
 		}
 	}
 	for c, predictor := range p.Design.Predictors {
 		if predictor.Name != "" {
-			excuses.free = append(excuses.free, p.Coefficients[c]...)
+			excuses = append(excuses, p.Coefficients[c]...)
 		}
 	}
-	return mode.Climb(ctx, excuses, pull, 1e-2).Point
+	return mode.Climb(ctx, mode.Along(p.newEvaluator(), excuses), pull, 1e-2).Point
 }

@@ -17,7 +17,7 @@ func (p *Posterior) usualCoordinates() []float64 {
 	for k, parameter := range p.Parameters[:p.Fixed] {
 		switch parameter.Role {
 		case Nonlinear:
-			values[k] = p.Beliefs[k].Quantile(parameter.Range)(0.5)
+			values[k], _ = p.Beliefs[k].middle(parameter.Range)
 		case Extra:
 			values[k] = p.defaults.Beliefs[k].Quantile(parameter.Range)(0.5)
 		case Gap:

@@ -59,7 +59,7 @@ func (p *Posterior) Unfunnelled(ctx context.Context) (mcmc.Target, []mode.Peak) 
 		start[u.dispersion] = p.Start()[u.dispersion] + distance/u.power
 		starts = append(starts, start)
 	}
-	return u, mode.Find(ctx, u, mode.Search{Starts: starts, Tolerance: 1e-8, Scatter: p.scatterer()})
+	return u, mode.Find(ctx, u, mode.Search{Starts: starts, Tolerance: 1e-8, Scatter: (&scatter{Posterior: p}).draw})
 }
 
 // funnelMatters takes the number of observations up to which the plain coordinates have no mode at all.
@@ -89,7 +89,7 @@ func (p *Posterior) informative(enough float64) bool {
 
 // measure separates the data's curvature from the priors', at the coefficients' best values for a small dispersion.
 func (u *unfunnelled) measure(ctx context.Context) bool {
-	e := held{u.newEvaluator(), u.free}
+	e := mode.Along(u.newEvaluator(), u.free)
 	u.base = u.Start()
 	for range 2 {
 		u.base[u.dispersion] += 3 / u.power
@@ -121,25 +121,6 @@ func (u *unfunnelled) measure(ctx context.Context) bool {
 		u.dataPull, u.priorPull = append(u.dataPull, fromData), append(u.priorPull, along.At(pull)-fromData)
 	}
 	return true
-}
-
-// held is a target of which only some coordinates may move.
-type held struct {
-	*evaluator
-	free []int
-}
-
-func (h held) Curvature(point, gradient []float64, curvature dense.Matrix) float64 {
-	logDensity := h.evaluator.Curvature(point, gradient, curvature)
-	for k := range point {
-		if !slices.Contains(h.free, k) {
-			for i := range point {
-				curvature.Row(i)[k], curvature.Row(k)[i] = 0, 0
-			}
-			gradient[k], curvature.Row(k)[k] = 0, 1
-		}
-	}
-	return logDensity
 }
 
 func (u *unfunnelled) Cost() float64 {

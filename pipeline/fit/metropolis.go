@@ -37,7 +37,9 @@ func (f *Fit) metropolis(ctx context.Context) error {
 		for i, peak := range peaks {
 			modes[i] = peak.Mode
 		}
-		engine = mcmc.NewSampler(target, modes, settings.Chains, f.Seed)
+		sampler := mcmc.NewSampler(target, modes, settings.Chains, f.Seed)
+		sampler.Ridges, sampler.Curved = func() []mcmc.Mode { return mode.Ridges(ctx, target, modes) }, posterior.Curved()
+		engine = sampler
 	}
 	var worst fault
 	var collapse error
