@@ -2,6 +2,7 @@ package symbolic
 
 import (
 	"math"
+	"slices"
 	"sync"
 )
 
@@ -9,9 +10,10 @@ import (
 type Function struct {
 	arity  int
 	scalar func(a, b, c float64) float64
-	// unary or binary is the same on whole columns, where a kernel exists.
-	unary  func(dst, x []float64)
-	binary func(dst, a, b []float64)
+	// unary or binary is the same on whole columns, where a kernel exists, and ternary is a loop without a call in it.
+	unary   func(dst, x []float64)
+	binary  func(dst, a, b []float64)
+	ternary func(dst, a, b, c []float64)
 	// partial is the derivative of the call n in its argument i.
 	partial func(n Node, i int) Node
 	// simplify returns a better form of a call, or the zero Node.
@@ -62,6 +64,21 @@ func Special(arity int, f func(a, b, c float64) float64) *Function {
 
 // Derive returns the derivative of n in the leaf x.
 func Derive(n, x Node) Node { return derive(n, x, mul) }
+
+// Jumps returns the scalars beneath a comparison, a rounding or another function that changes without a slope.
+func (n Node) Jumps() (scalars []int) {
+	transform(n, func(n Node, visit func(Node) bool) bool {
+		for i, arg := range n.args() {
+			if arg.Uses()&ScalarInput != 0 && n.op() != Require && n.op().partial(n, i) == zero {
+				scalars = append(scalars, arg.Leaves(ScalarInput)...)
+			}
+			visit(arg)
+		}
+		return true
+	})
+	slices.Sort(scalars)
+	return slices.Compact(scalars)
+}
 
 // DeriveGuarded is Derive with zero times infinity taken as zero. Users' curves need it at
 // the edge of their data: dose^h has slope 0 in h at a dose of zero, not 0 * log(0).

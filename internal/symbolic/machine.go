@@ -106,6 +106,8 @@ func (m *Machine) Run(registers []float64, inputs [][]float64, sums []float64) {
 			s.f.unary(dst, slots[s.args[0]])
 		case s.f.binary != nil:
 			s.f.binary(dst, slots[s.args[0]], slots[s.args[1]])
+		case s.f.ternary != nil:
+			s.f.ternary(dst, slots[s.args[0]], slots[s.args[1]], slots[s.args[2]])
 		default:
 			a, b, c := slots[s.args[0]], slots[s.args[1]], slots[s.args[2]]
 			for row := range dst {
@@ -155,7 +157,7 @@ func (p *Program) Cost() (perRow, fixed float64) {
 		switch {
 		case s.kind != callStep || s.f == Square || s.f.binary != nil && s.f != pow && s.f != GammaExcess:
 			perRow += 0.08
-		case s.f.unary != nil || s.f.binary != nil:
+		case s.f.unary != nil || s.f.binary != nil || s.f.ternary != nil:
 			perRow += 0.6
 		default:
 			perRow += 20

@@ -23,7 +23,7 @@ func composed(build func(x Node) Node) named {
 
 // stepwise defines a function with no slope, whose result is missing if an argument is.
 func stepwise(arity int, f func(a, b float64) float64) *Function {
-	return &Function{arity: arity, partial: func(Node, int) Node { return zero }, scalar: func(a, b, _ float64) float64 {
+	return &Function{arity: arity, partial: noSlope, scalar: func(a, b, _ float64) float64 {
 		if math.IsNaN(a) || math.IsNaN(b) {
 			return math.NaN()
 		}
@@ -36,10 +36,6 @@ func truth(holds bool) float64 {
 		return 1
 	}
 	return 0
-}
-
-func comparison(holds func(a, b float64) bool) *Function {
-	return stepwise(2, func(a, b float64) float64 { return truth(holds(a, b)) })
 }
 
 // connective is "and" or "or". As in R, one decisive side settles it even if the other is missing.
@@ -55,7 +51,7 @@ func connective(decisive bool) *Function {
 	return f
 }
 
-var ifElse = &Function{arity: 3, scalar: func(test, yes, no float64) float64 {
+func choose(test, yes, no float64) float64 {
 	switch {
 	case math.IsNaN(test):
 		return test
@@ -63,11 +59,39 @@ var ifElse = &Function{arity: 3, scalar: func(test, yes, no float64) float64 {
 		return yes
 	}
 	return no
+}
+
+var ifElse = &Function{arity: 3, scalar: choose, ternary: func(dst, test, yes, no []float64) {
+	for i := range dst {
+		dst[i] = choose(test[i], yes[i], no[i])
+	}
 }}
 
+// comparison takes its results for a less than, equal to and greater than b. It has a loop
+// of its own, since thresholds and broken sticks spend their time in it.
+func comparison(below, same, above float64) *Function {
+	compare := func(a, b, _ float64) float64 {
+		switch {
+		case a < b:
+			return below
+		case a > b:
+			return above
+		case a == b:
+			return same
+		}
+		return math.NaN()
+	}
+	return &Function{arity: 2, scalar: compare, partial: noSlope, ternary: func(dst, a, b, _ []float64) {
+		for i := range dst {
+			dst[i] = compare(a[i], b[i], 0)
+		}
+	}}
+}
+
+func noSlope(Node, int) Node { return zero }
+
 var vocabulary = sync.OnceValue(func() map[string]named {
-	less := comparison(func(a, b float64) bool { return a < b })
-	equal := comparison(func(a, b float64) bool { return a == b })
+	less, equal := comparison(1, 0, 0), comparison(0, 1, 0)
 	rounding := func(f func(float64) float64) *Function {
 		return stepwise(1, func(x, _ float64) float64 { return f(x) })
 	}
@@ -103,11 +127,8 @@ var vocabulary = sync.OnceValue(func() map[string]named {
 	return map[string]named{
 		"+": signed(add), "-": signed(sub), "*": call(mul), "/": call(div), "^": call(pow), "%%": call(modulo),
 		"<": call(less), "==": call(equal),
-		"<=": call(comparison(func(a, b float64) bool { return a <= b })),
-		">":  call(comparison(func(a, b float64) bool { return a > b })),
-		">=": call(comparison(func(a, b float64) bool { return a >= b })),
-		"!=": call(comparison(func(a, b float64) bool { return a != b })),
-		"&":  call(connective(false)), "|": call(connective(true)),
+		"<=": call(comparison(1, 1, 0)), ">": call(comparison(0, 0, 1)), ">=": call(comparison(0, 1, 1)), "!=": call(comparison(1, 0, 1)),
+		"&": call(connective(false)), "|": call(connective(true)),
 		"!": composed(func(x Node) Node { return equal.Of(x, zero) }),
 
 		"exp": call(Exp), "sqrt": call(Sqrt), "lgamma": call(Lgamma), "pow": call(pow),

@@ -21,7 +21,11 @@ type Peak struct {
 	Regular bool
 }
 
-const mostSteps = 200
+const (
+	mostSteps = 200
+	// mostStalls is how many steps in a row may gain next to nothing of what they promised, as they do at a cliff.
+	mostStalls = 6
+)
 
 // Climb takes damped Newton steps until the decrement is below the tolerance or no step gains.
 // The result has the log density -Inf if the start is impossible.
@@ -36,10 +40,15 @@ func Climb(ctx context.Context, e mcmc.Evaluator, start []float64, tolerance flo
 		if damping > 0 && c.Decrement < tolerance {
 			damping = c.aim(0)
 		}
-		if c.Decrement < tolerance || steps == mostSteps || ctx.Err() != nil {
+		if c.Decrement < tolerance || steps == mostSteps || c.stalls == mostStalls || ctx.Err() != nil {
 			break
 		}
-		switch length := c.advance(); {
+		before := c.LogDensity
+		length := c.advance()
+		if c.stalls++; c.LogDensity-before > 1e-3*min(c.Decrement, 10) || c.Decrement < 0.1 {
+			c.stalls = 0
+		}
+		switch {
 		case length == 0 && (damping > 10 || c.Decrement < 1e-3):
 			c.aim(0)
 			return c.Peak
@@ -60,6 +69,7 @@ type climber struct {
 	gradient, trial []float64
 	// trusted says that the last step went as the quadratic model foretold.
 	trusted bool
+	stalls  int
 }
 
 // aim sets the Newton step and returns the damping that it took.

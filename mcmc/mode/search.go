@@ -23,6 +23,8 @@ type Search struct {
 	Tries int
 	// Scan lists the coordinates along which to look out from the best maximum.
 	Scan []int
+	// Jumps lists the coordinates in which a climb may get stuck at a cliff.
+	Jumps []int
 	// Doubtful, if set, says of the best maximum so far that the search should go on even without news.
 	Doubtful func(Peak) bool
 }
@@ -78,6 +80,9 @@ func (f *finder) climb(starts [][]float64) (news bool) {
 		}
 		for i := job * share; i < min((job+1)*share, len(starts)); i++ {
 			found[i] = Climb(f.ctx, e, starts[i], f.Tolerance)
+			if !found[i].settled() && len(f.Jumps) > 0 {
+				found[i] = Climb(f.ctx, Stepwise(e, f.Jumps), found[i].Point, f.Tolerance)
+			}
 		}
 	})
 	for _, peak := range found {

@@ -5,6 +5,7 @@ import (
 
 	"metrofit/internal/dense"
 	"metrofit/mcmc"
+	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model/likelihood"
 )
 
@@ -20,7 +21,7 @@ type evaluator struct {
 }
 
 // NewEvaluator implements mcmc.Target.
-func (p *Posterior) NewEvaluator() mcmc.Evaluator { return p.newEvaluator() }
+func (p *Posterior) NewEvaluator() mcmc.Evaluator { return mode.Stepwise(p.newEvaluator(), p.steps) }
 
 func (p *Posterior) newEvaluator() *evaluator {
 	batch := func(width int) []float64 { return make([]float64, likelihood.Batch*width) }

@@ -30,7 +30,7 @@ func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
 	curved := !p.Design.Mean.IsZero()
 	switch {
 	case curved:
-		search.Tries, search.Doubtful = 24, p.leavesToPrior
+		search.Tries, search.Doubtful, search.Jumps = 24, p.leavesToPrior, p.jumps
 	case !p.singlePeaked():
 		search.Tries, search.Starts = 4, append(search.Starts, p.leastSquaresStarts()...)
 	}
@@ -78,7 +78,7 @@ func (p *Posterior) leavesToPrior(peak mode.Peak) bool {
 		data.bends[i].density, data.bends[i].jacobian = flat, 0
 	}
 	curvature := dense.New(p.Fixed)
-	data.newEvaluator().Curvature(peak.Point, make([]float64, p.Fixed), curvature)
+	data.NewEvaluator().Curvature(peak.Point, make([]float64, p.Fixed), curvature)
 	vec.AddScaled(curvature.Data, peak.Curvature.Data, -leastShare)
 	_, informed := curvature.Factor()
 	return !informed || !peak.Regular

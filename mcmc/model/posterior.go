@@ -36,6 +36,8 @@ type Posterior struct {
 	bends []bend
 	// smooth are the priors that need no bend.
 	smooth []smoothPrior
+	// steps are the parameters that change a nonlinear mean only by jumps, and jumps those that may do so as well as smoothly.
+	steps, jumps []int
 }
 
 // bend passes one combination of the point through a warp, and moves the point along a direction to match.
@@ -74,6 +76,15 @@ func (m *Model) Posterior(beliefs []Belief, defaults Defaults, goal Goal) *Poste
 	}
 	p.likelihood = likelihood.New(m.Fixed, p.parts()...)
 	p.addPriors()
+	if goal == Sampling && !m.Design.Mean.IsZero() {
+		for _, k := range m.row.Predictor.Jumps() {
+			if sym.Derive(m.row.Predictor, sym.Scalar(k)) == sym.Const(0) {
+				p.steps = append(p.steps, k)
+			} else {
+				p.jumps = append(p.jumps, k)
+			}
+		}
+	}
 	return p
 }
 
