@@ -14,8 +14,8 @@ const (
 	// walkShare is the rate of random-walk moves beside a good independence proposal. They reach
 	// what the proposal misses, which chains that share it could not otherwise reveal.
 	walkShare = 1.0 / 32
-	// mostMixtureDim is the dimension up to which several components per mode can be learned.
-	mostMixtureDim = 16
+	// MostMixtureDim is the dimension up to which several components per mode can be learned.
+	MostMixtureDim = 16
 )
 
 // Warm learns the proposals, and returns about the iterations that an effective draw takes and the cost of one.
@@ -26,13 +26,16 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 	for i, mode := range s.modes {
 		shapes[i] = shapeFromPrecision(mode.Point, mode.Curvature)
 	}
+	if s.Curved {
+		s.traceRidges()
+	}
 	if effort > 0 {
 		for i, m := range s.kernel.metrics {
 			shapes[i] = m.shape
 		}
 	} else if len(s.modes) == 1 {
 		p, whole := s.fromCurvature(ctx, shapes[0])
-		if s.suffices(p) || s.Only == Independence && dim > mostMixtureDim {
+		if s.suffices(p) || s.Only == Independence && dim > MostMixtureDim {
 			s.kernel = kernel{proposal: p.proposal, metrics: []*metric{newMetric(whole)}}
 			s.kernel.rates[Independence], s.kernel.rates[RandomWalk] = 1, walkShare
 			if len(p.proposal) > 1 {
@@ -51,7 +54,7 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 
 // suffices reports whether a longer warm-up would cost more than it could save.
 func (s *Sampler) suffices(p *pilot) bool {
-	if s.target.Dim() <= mostMixtureDim {
+	if s.target.Dim() <= MostMixtureDim {
 		return p.trustworthy() && p.efficiency > 0.3 && p.heaviest() < 10
 	}
 	return p.trustworthy() && p.efficiency > min(0.35, max(0.1, s.jumpCost(p.proposal)/(2*s.gradientCost())))
@@ -74,11 +77,11 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) (*pilot, *s
 		}
 	}
 	skewed := p.efficiency < 0.7 || p.paretoK > 0.5 && p.heaviest() > 3
-	if skewed || s.Curved {
-		s.findLandmarks()
+	if skewed {
+		s.traceRidges()
 	}
 	whole := p.proposal[0].shape
-	if dim > mostMixtureDim || !skewed && len(s.cover(p.proposal)) == 1 {
+	if dim > MostMixtureDim || !skewed && len(s.cover(p.proposal)) == 1 {
 		return p, whole
 	}
 	parts := p.proposal
@@ -96,7 +99,7 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) (*pilot, *s
 func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 	dim := s.target.Dim()
 	lengths, mostLeaps := []int{16, 32, 64}, min(6*stretch, 24)
-	if dim > mostMixtureDim {
+	if dim > MostMixtureDim {
 		lengths, mostLeaps = []int{12, 40}, 32*stretch
 	}
 	for i := range lengths {
@@ -121,12 +124,12 @@ func (s *Sampler) fromDraws(ctx context.Context, shapes []*shape, stretch int) {
 		}
 		s.kernel.metrics = append(s.kernel.metrics, m)
 	}
-	if fitted.normalize(); dim > mostMixtureDim && len(shapes) == 1 {
+	if fitted.normalize(); dim > MostMixtureDim && len(shapes) == 1 {
 		s.pilot = s.try(ctx, fitted, 192)
 	} else {
 		fitted = append(fitted, remembered...)
 		fitted.normalize()
-		s.findLandmarks()
+		s.traceRidges()
 		s.pilot = s.improve(ctx, fitted, s.kernel.metrics, min(stretch, 8)*max(600, 40*len(fitted)*dim), 2+stretch/2)
 	}
 	s.kernel.proposal = s.pilot.proposal
@@ -150,7 +153,7 @@ func (s *Sampler) remembered() (kept mixture) {
 // seedMixture spreads components over a window's points, more of them the more points there are.
 func (s *Sampler) seedMixture(m *metric, w window) mixture {
 	dim := len(m.centre)
-	if dim > mostMixtureDim {
+	if dim > MostMixtureDim {
 		return mixture{{m.shape, 1, float64(2 * dim)}}
 	}
 	count := min(max(w.count/(14*dim), 1), 8, max(1, 12/len(s.modes)))
@@ -193,7 +196,7 @@ func (s *Sampler) choose(ctx context.Context, stretch int) float64 {
 	costs := s.moveCosts()
 	efficiency := [moveKinds]float64{Independence: s.pilot.efficiency}
 	// A chain that sticks at a heavy point costs whole rounds, and in many dimensions a pilot seldom meets one.
-	if !s.pilot.trustworthy() || s.target.Dim() > mostMixtureDim && s.pilot.efficiency < 0.3 {
+	if !s.pilot.trustworthy() || s.target.Dim() > MostMixtureDim && s.pilot.efficiency < 0.3 {
 		efficiency[Independence] /= 3
 	}
 	best := Independence
@@ -209,7 +212,7 @@ func (s *Sampler) choose(ctx context.Context, stretch int) float64 {
 	// The other kinds get a part of the work, since each reaches places that the best one may not.
 	k.rates = [moveKinds]float64{}
 	shares := [moveKinds]float64{Independence: 0.1, RandomWalk: 0.1, Hamiltonian: 0.25}
-	if s.target.Dim() > mostMixtureDim {
+	if s.target.Dim() > MostMixtureDim {
 		shares[RandomWalk] = 0.02
 		if s.pilot.efficiency < 0.1 && best != Independence && len(s.modes) == 1 {
 			shares[Independence] = 0
@@ -253,7 +256,12 @@ func (s *Sampler) measure(ctx context.Context, move Move, length int) float64 {
 // settleIn starts the chains far apart, over all modes, and runs them until that is forgotten.
 func (s *Sampler) settleIn(ctx context.Context, iterations float64) (_, cost float64) {
 	k := &s.kernel
-	for move, each := range s.moveCosts() {
+	costs := s.moveCosts()
+	if k.ridges = s.ridges; len(k.ridges) > 0 {
+		// Each ridge gets a few slides for every effective draw, as far as that no more than doubles the work.
+		k.rates[Slide] = min(3*float64(len(k.ridges))/iterations, dense.Dot(k.rates[:], costs[:])/costs[Slide])
+	}
+	for move, each := range costs {
 		if s.Only != anyMove && s.Only != Move(move) {
 			k.rates[move] = 0
 		}

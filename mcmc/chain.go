@@ -14,16 +14,20 @@ const (
 	Independence Move = iota
 	RandomWalk
 	Hamiltonian
+	Slide
 	moveKinds
 )
 
-func (m Move) String() string { return [...]string{"independence", "random_walk", "hamiltonian"}[m] }
+func (m Move) String() string {
+	return [...]string{"independence", "random_walk", "hamiltonian", "slide"}[m]
+}
 
 // kernel is a finished set of proposals. Nothing in it changes while draws are kept.
 type kernel struct {
 	proposal mixture
 	// metrics has one for each mode. A local move picks one at random, whatever the state.
 	metrics []*metric
+	ridges  []Ridge
 	// rates are the moves of each kind per iteration.
 	rates [moveKinds]float64
 }
@@ -119,8 +123,15 @@ func (c *chain) walk(m *metric) bool {
 		c.z[i] = scale * c.rng.NormFloat64()
 	}
 	m.step(c.trial.point, c.point, c.z)
+	accept := c.weighTrial(0)
+	c.count(RandomWalk, accept)
+	return accept
+}
+
+// weighTrial decides on the trial, given the log of the ratio of the proposal's densities, back over forth.
+func (c *chain) weighTrial(logRatio float64) bool {
 	c.estimate(&c.trial)
-	threshold := c.logUniform()
+	threshold := c.logUniform() - logRatio
 	accept, sure := decide(c.trial.logDensity-c.logDensity, c.trial.slack+c.slack, threshold)
 	if !sure {
 		c.settle(&c.state)
@@ -130,7 +141,6 @@ func (c *chain) walk(m *metric) bool {
 	if accept {
 		c.moveTo(c.trial)
 	}
-	c.count(RandomWalk, accept)
 	return accept
 }
 
@@ -139,7 +149,7 @@ func (c *chain) run(ctx context.Context, k *kernel, draws, thin int, keep func(d
 	c.logProposal, c.queue.next, c.queue.size = math.NaN(), 0, 0
 	done := ctx.Done()
 	for left := draws * thin; left > 0; left-- {
-		for move := Hamiltonian; move >= Independence; move-- {
+		for move := moveKinds - 1; move >= Independence; move-- {
 			for c.credit[move] += k.rates[move]; c.credit[move] >= 1; c.credit[move]-- {
 				switch move {
 				case Independence:
@@ -148,6 +158,8 @@ func (c *chain) run(ctx context.Context, k *kernel, draws, thin int, keep func(d
 					c.walk(k.metrics[c.rng.IntN(len(k.metrics))])
 				case Hamiltonian:
 					c.glide(k.metrics[c.rng.IntN(len(k.metrics))])
+				case Slide:
+					c.slide(k.ridges)
 				}
 			}
 		}

@@ -21,18 +21,23 @@ type landmark struct {
 	logDensity, logMass float64
 }
 
-// findLandmarks asks for the ridges, once.
-func (s *Sampler) findLandmarks() {
-	if s.Ridges == nil || s.target.Dim() > mostMixtureDim {
+// traceRidges asks for the ridges, once.
+func (s *Sampler) traceRidges() {
+	if s.Ridges == nil {
 		return
 	}
-	for _, place := range s.Ridges() {
-		at := shapeFromPrecision(place.Point, place.Curvature)
-		if dense.Finite(at.logDetScale) {
-			s.landmarks = append(s.landmarks, landmark{at, place.LogDensity, place.LogDensity + at.logDetScale})
+	ridges := s.Ridges()
+	if s.Ridges = nil; s.target.Dim() > MostMixtureDim {
+		s.ridges = ridges
+		return
+	}
+	for _, ridge := range ridges {
+		for _, knot := range ridge.Knots {
+			if at := shapeFromPrecision(knot.Point, knot.Curvature); dense.Finite(at.logDetScale) {
+				s.landmarks = append(s.landmarks, landmark{at, knot.LogDensity, knot.LogDensity + at.logDetScale})
+			}
 		}
 	}
-	s.Ridges = nil
 }
 
 // cover adds a component at each landmark where the mixture falls well short of the target.

@@ -96,7 +96,7 @@ func (s *Sampler) learn(old *metric, w window) *metric {
 			old.force(forces[from:from+dim], w.gradients[from:from+dim])
 		}
 		meanForce, information := momentsOf(forces, dim)
-		if dim > mostEigen || w.count < 6*dim && dim > mostMixtureDim {
+		if dim > mostEigen || w.count < 6*dim && dim > MostMixtureDim {
 			scale = s.inverseCurvature(old.shape, w)
 		} else {
 			scale = geometricMean(covariance, information)
@@ -104,7 +104,7 @@ func (s *Sampler) learn(old *metric, w window) *metric {
 		// The mean gradient is zero, so that of the window tells how far off its mean point is,
 		// unless it claims more than chance could explain.
 		correction := make([]float64, dim)
-		if scale.Apply(correction, meanForce); dim > mostMixtureDim && dense.Dot(correction, meanForce) < 8*float64(dim)/float64(w.count) {
+		if scale.Apply(correction, meanForce); dim > MostMixtureDim && dense.Dot(correction, meanForce) < 8*float64(dim)/float64(w.count) {
 			dense.AddScaled(mean, correction, 1)
 		}
 	}

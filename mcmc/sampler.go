@@ -12,9 +12,9 @@ import (
 type Sampler struct {
 	// Only, if set before warm-up, leaves one kind of move on its own.
 	Only Move
-	// Ridges, if set, returns Gaussians that line the target's far reaches. It is called if the target proves
+	// Ridges, if set, traces the target's far reaches. It is called if the target proves
 	// skewed, and in any case if Curved, which says that a Gaussian middle does not vouch for the tails.
-	Ridges func() []Mode
+	Ridges func() []Ridge
 	Curved bool
 
 	target Target
@@ -23,9 +23,11 @@ type Sampler struct {
 	// cost and bracketCost are those of a point in a batch; the latter is zero without brackets.
 	cost, bracketCost float64
 
-	kernel    kernel
-	pilot     *pilot
+	kernel kernel
+	pilot  *pilot
+	// In few dimensions the ridges give landmarks for the independence proposal, and in many they guide slides.
 	landmarks []landmark
+	ridges    []Ridge
 	// logMeanWeight estimates the target's total mass, in the units of a mixture's density.
 	logMeanWeight float64
 	// stretch multiplies the length of the next exploration; it grows with each attempt.
@@ -88,6 +90,7 @@ func (s *Sampler) moveCosts() [moveKinds]float64 {
 		Independence: s.jumpCost(s.kernel.proposal),
 		RandomWalk:   200 + 2*s.pointCost() + s.kernel.proposal.cost(),
 		Hamiltonian:  (s.kernel.metrics[0].leaps() + 0.5) * s.gradientCost(),
+		Slide:        200 + 2*s.pointCost() + s.kernel.proposal.cost(),
 	}
 }
 

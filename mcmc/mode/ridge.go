@@ -18,25 +18,34 @@ const (
 	mostFall = 4
 )
 
-// Ridges follows the crest of a target outward from each mode, both ways along every coordinate, until
-// no mass is left. It returns Gaussians that line the way, the inner ones of each walk first.
+// Ridges follows the crest of a target outward from each mode, both ways along each of the coordinates, until no mass is left.
 //
 // A curve whose parameters the data bound on one side only has a long, thin and bent ridge. It may hold
 // a tenth of the mass, yet chains that start near the mode seldom enter it, and so all agree without it.
-func Ridges(ctx context.Context, target mcmc.Target, modes []mcmc.Mode) []mcmc.Mode {
-	dim := target.Dim()
-	walks := make([][]mcmc.Mode, 2*dim*len(modes))
+func Ridges(ctx context.Context, target mcmc.Target, modes []mcmc.Mode, coordinates []int) (ridges []mcmc.Ridge) {
+	knots, floor := make([][]mcmc.Mode, len(coordinates)*len(modes)), modes[0].LogMass()+negligible
 	evaluators := work.Pool[mcmc.Evaluator]{New: target.NewEvaluator}
-	evaluators.Each(len(walks), func(e mcmc.Evaluator, i int) {
-		w := walker{e: e, coordinate: i / 2 % dim, floor: modes[0].LogMass() + negligible}
-		for k := range dim {
+	evaluators.Each(len(knots), func(e mcmc.Evaluator, i int) {
+		w := walker{e: e, coordinate: coordinates[i%len(coordinates)], floor: floor}
+		for k := range target.Dim() {
 			if k != w.coordinate {
 				w.others = append(w.others, k)
 			}
 		}
-		walks[i] = w.walk(ctx, modes[i/(2*dim)], float64(2*(i%2)-1))
+		top, stride := w.crestAt(modes[i/len(coordinates)]), 1.0
+		if top.bend > 0 {
+			stride = 1.2 / math.Sqrt(top.bend)
+		}
+		below := w.walk(ctx, top, -stride)
+		slices.Reverse(below)
+		knots[i] = slices.Concat(below, []mcmc.Mode{w.knot(top, stride)}, w.walk(ctx, top, stride))
 	})
-	return slices.Concat(walks...)
+	for i, along := range knots {
+		if len(along) > 1 {
+			ridges = append(ridges, mcmc.NewRidge(coordinates[i%len(coordinates)], along))
+		}
+	}
+	return ridges
 }
 
 // walker moves one coordinate in strides, and keeps the others at their best.
@@ -69,32 +78,33 @@ func (w *walker) crestAt(point mcmc.Mode) crest {
 	return crest{point, tangent, point.LogDensity - factor.LogDet(), dense.Dot(tangent, point.Curvature.Row(k))}
 }
 
-func (w *walker) walk(ctx context.Context, from mcmc.Mode, direction float64) (lining []mcmc.Mode) {
-	here, stride := w.crestAt(from), 1.0
-	if here.bend > 0 {
-		stride = 1.2 / math.Sqrt(here.bend)
-	}
+// knot is a Gaussian at a crest that reaches along the ridge as far as its neighbours, however the marginal bends.
+func (w *walker) knot(at crest, stride float64) mcmc.Mode {
+	at.Curvature = at.Curvature.Clone()
+	at.Curvature.Row(w.coordinate)[w.coordinate] += 2/(stride*stride) - at.bend
+	return at.Mode
+}
+
+func (w *walker) walk(ctx context.Context, here crest, stride float64) (knots []mcmc.Mode) {
+	// A stride too short to change the coordinate would give two knots in one place.
+	shortest := 1e-12 * math.Abs(here.Point[w.coordinate])
 	for range mostStrides {
-		next, miss := w.step(ctx, here, direction*stride)
-		fall, counts := math.Abs(next.marginal-here.marginal), here.marginal+math.Log(stride) > w.floor+5
-		if !(miss < mostMiss && (fall < mostFall || !counts)) {
-			if stride /= 2; here.marginal+math.Log(stride) < w.floor {
-				break
-			}
-			continue
-		}
-		if here = next; here.marginal+math.Log(stride) < w.floor || ctx.Err() != nil {
+		headroom := here.marginal + math.Log(math.Abs(stride)) - w.floor
+		if !(headroom > 0 && math.Abs(stride) > shortest) || ctx.Err() != nil {
 			break
 		}
-		// Along the ridge it reaches as far as its neighbours, however the marginal bends.
-		gaussian := here.Mode
-		gaussian.Curvature = here.Curvature.Clone()
-		gaussian.Curvature.Row(w.coordinate)[w.coordinate] += 2/(stride*stride) - here.bend
-		if lining = append(lining, gaussian); miss < mostMiss/8.0 && fall < mostFall/4.0 {
+		next, miss := w.step(ctx, here, stride)
+		fall := math.Abs(next.marginal - here.marginal)
+		if !(miss < mostMiss && (fall < mostFall || headroom < 5 && dense.Finite(fall))) {
+			stride /= 2
+			continue
+		}
+		here, knots = next, append(knots, w.knot(next, stride))
+		if miss < mostMiss/8.0 && fall < mostFall/4.0 {
 			stride *= 1.7
 		}
 	}
-	return lining
+	return knots
 }
 
 // step goes straight on and climbs back to the crest. It returns the height that this gained, which is NaN at a wall.

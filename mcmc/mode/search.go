@@ -17,6 +17,8 @@ type Search struct {
 	// Starts are climbed first; there is at least one.
 	Starts    [][]float64
 	Tolerance float64
+	// ByHeight ranks maxima as an optimizer does, and not by the mass around them.
+	ByHeight bool
 	// Scatter draws a coordinate of a random start, given its usual value.
 	Scatter func(rng *rand.Rand, coordinate int, usual float64) float64
 	// Tries is the number of random starts. More follow while they find something new.
@@ -92,14 +94,21 @@ func (f *finder) climb(starts [][]float64) (news bool) {
 }
 
 // weight ranks peaks. A climb that got stuck says nothing about mass, so it counts only by a clearly greater height.
-func weight(p, reference Peak) float64 {
+func (f *finder) weight(p, reference Peak) float64 {
 	if p.settled() && reference.settled() {
-		return p.LogMass() - reference.LogMass()
+		return f.merit(p) - f.merit(reference)
 	}
 	if gap := p.LogDensity - reference.LogDensity; p.settled() || gap > 1 {
 		return gap + 1
 	}
 	return math.Inf(-1)
+}
+
+func (f *finder) merit(p Peak) float64 {
+	if f.ByHeight {
+		return p.LogDensity
+	}
+	return p.LogMass()
 }
 
 func (p Peak) settled() bool { return p.Regular && p.Decrement < 0.1 }
@@ -117,16 +126,16 @@ func (f *finder) add(peak Peak) bool {
 		}
 		f.peaks = slices.Delete(f.peaks, i, i+1)
 	}
-	if len(f.peaks) == 0 || weight(peak, f.peaks[0]) > 0 {
+	if len(f.peaks) == 0 || f.weight(peak, f.peaks[0]) > 0 {
 		f.hits = 1
-		f.peaks = append([]Peak{peak}, slices.DeleteFunc(f.peaks, func(p Peak) bool { return weight(p, peak) < negligible })...)
+		f.peaks = append([]Peak{peak}, slices.DeleteFunc(f.peaks, func(p Peak) bool { return f.weight(p, peak) < negligible })...)
 		return true
 	}
-	if weight(peak, f.peaks[0]) < negligible {
+	if f.weight(peak, f.peaks[0]) < negligible {
 		return false
 	}
 	f.peaks = append(f.peaks, peak)
-	slices.SortStableFunc(f.peaks[1:], func(a, b Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
+	slices.SortStableFunc(f.peaks[1:], func(a, b Peak) int { return cmp.Compare(f.merit(b), f.merit(a)) })
 	return true
 }
 

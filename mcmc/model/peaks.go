@@ -6,6 +6,7 @@ import (
 
 	"metrofit/internal/dense"
 	"metrofit/internal/vec"
+	"metrofit/mcmc"
 	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model/family"
 )
@@ -16,11 +17,25 @@ func (p *Posterior) singlePeaked() bool {
 }
 
 // Curved reports whether the posterior may have tails that its shape near a mode does not foretell.
-func (p *Posterior) Curved() bool { return !p.Design.Mean.IsZero() || !p.singlePeaked() }
+func (p *Posterior) Curved() bool {
+	return !p.Design.Mean.IsZero() || !p.singlePeaked() || len(p.Gaps) > 0
+}
+
+// Ridges traces the profiles of a target, which is p in any coordinates. Each costs several climbs,
+// so among many parameters or beside varying effects only those of a nonlinear mean are traced.
+func (p *Posterior) Ridges(ctx context.Context, target mcmc.Target, modes []mcmc.Mode) []mcmc.Ridge {
+	var coordinates []int
+	for k := range p.Fixed {
+		if p.Fixed <= mcmc.MostMixtureDim && len(p.Factors) == 0 || p.shapesCurve(k) {
+			coordinates = append(coordinates, k)
+		}
+	}
+	return mode.Ridges(ctx, target, modes, coordinates)
+}
 
 // Peaks finds the modes that hold real mass, the heaviest first. It looks harder the more of them the model could have.
 func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
-	search := mode.Search{Starts: [][]float64{p.Start()}, Tolerance: 1e-3, Scatter: (&scatter{Posterior: p}).draw}
+	search := mode.Search{Starts: [][]float64{p.Start()}, Tolerance: 1e-3, ByHeight: p.goal != Sampling, Scatter: (&scatter{Posterior: p}).draw}
 	if p.goal != Sampling || len(p.flatParameters()) > 0 {
 		search.Tolerance = 1e-14
 	}

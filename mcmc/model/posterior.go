@@ -76,11 +76,13 @@ func (m *Model) Posterior(beliefs []Belief, defaults Defaults, goal Goal) *Poste
 	}
 	p.likelihood = likelihood.New(m.Fixed, p.parts()...)
 	p.addPriors()
-	if goal == Sampling && !m.Design.Mean.IsZero() {
+	if !m.Design.Mean.IsZero() {
 		for _, k := range m.row.Predictor.Jumps() {
-			if sym.Derive(m.row.Predictor, sym.Scalar(k)) == sym.Const(0) {
+			switch {
+			case beliefs[k].Constant():
+			case sym.Derive(m.row.Predictor, sym.Scalar(k)) == sym.Const(0):
 				p.steps = append(p.steps, k)
-			} else {
+			case goal == Sampling:
 				p.jumps = append(p.jumps, k)
 			}
 		}
@@ -151,6 +153,9 @@ func (p *Posterior) inCoordinates(density sym.Node) sym.Node {
 		return leaf
 	})
 }
+
+// Steps lists the free parameters that change a nonlinear mean only by jumps.
+func (p *Posterior) Steps() []int { return p.steps }
 
 // Dim is the number of fixed parameters.
 func (p *Posterior) Dim() int { return p.Fixed }

@@ -13,6 +13,7 @@ const (
 	levelMove = iota
 	covarianceMove
 	fixedMove
+	slideMove
 	moveKinds
 )
 
@@ -180,6 +181,9 @@ func (c *chain) sweep() {
 	}
 	for i := range c.nestings {
 		c.moveNested(&c.nestings[i])
+	}
+	for i := range c.Ridges {
+		c.slide(&c.Ridges[i])
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"metrofit/internal/dense"
 	"metrofit/internal/vec"
+	"metrofit/mcmc"
 )
 
 // shear describes how a group's effects follow the fixed parameters, and the precision that these
@@ -110,6 +111,18 @@ func (c *chain) moveFixed(g *group, step float64, greedy bool) {
 	if c.conclude(fixedMove, accepted); accepted {
 		g.effects.set(moved)
 	}
+}
+
+// slide moves the fixed parameters along a ridge, and leaves the effects as they are.
+func (c *chain) slide(ridge *mcmc.Ridge) {
+	logRatio, ok := ridge.Slide(c.rng, c.trial.Point, c.current.Point)
+	if ok {
+		for channel, shifts := range c.current.Shifts {
+			copy(c.trial.Shifts[channel], shifts)
+		}
+		c.conditional.Scan(c.trial)
+	}
+	c.conclude(slideMove, ok && c.accept(logRatio+c.trial.LogDensity-c.current.LogDensity))
 }
 
 // effectsDensity is the part of the effects' log prior that depends on them. It overwrites g.c.

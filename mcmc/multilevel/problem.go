@@ -7,7 +7,10 @@
 // is accepted or rejected on the exact posterior.
 package multilevel
 
-import "metrofit/internal/dense"
+import (
+	"metrofit/internal/dense"
+	"metrofit/mcmc"
+)
 
 // Problem is a posterior whose likelihood takes the effects as shifts of some channels.
 type Problem struct {
@@ -17,6 +20,8 @@ type Problem struct {
 	// Cost is that of a pass over the rows, as for an mcmc.Target.
 	Cost    float64
 	Factors []Factor
+	// Ridges are those of the fixed parameters without the effects, where the model has a nonlinear mean.
+	Ridges []mcmc.Ridge
 	// NewConditional returns working memory for one chain.
 	NewConditional func() Conditional
 }

@@ -19,11 +19,11 @@ type Sampler struct {
 }
 
 // NewSampler deals the starting points of the fixed parameters out among the chains.
-func NewSampler(p Problem, starts [][]float64, chains int, seed uint64) *Sampler {
+func NewSampler(p Problem, starts []mcmc.Mode, chains int, seed uint64) *Sampler {
 	s := &Sampler{problem: p, chains: make([]*chain, chains), starts: len(starts)}
 	nestings := findNestings(p.Factors)
 	work.Each(chains, func(i int) {
-		s.chains[i] = newChain(&s.problem, starts[i%len(starts)], mcmc.Stream(seed, i))
+		s.chains[i] = newChain(&s.problem, starts[i%len(starts)].Point, mcmc.Stream(seed, i))
 		s.chains[i].nestings = nestings
 	})
 	return s
@@ -64,7 +64,7 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 		size := float64(len(f.Terms))
 		cost += 5000*size + 8*s.problem.Cost + size*(8*float64(s.problem.Rows)+25*size*float64(f.Levels))
 	}
-	return iterations, cost
+	return iterations, cost + 3*s.problem.Cost*float64(len(s.problem.Ridges))
 }
 
 // climb brings a chain from effects of zero to where the posterior's mass is. Metropolis moves alone
@@ -158,11 +158,13 @@ func (s *Sampler) Advance(ctx context.Context, chain, draws, thin int, keep func
 // Describe implements mcmc.Engine.
 func (s *Sampler) Describe(r *mcmc.Report) {
 	r.Modes = s.starts
-	for move, kind := range [moveKinds]string{"effects", "covariance", "fixed"} {
+	for move, kind := range [moveKinds]string{"effects", "covariance", "fixed", mcmc.Slide.String()} {
 		tally := mcmc.Tally{Kind: kind}
 		for _, c := range s.chains {
 			tally.Tried, tally.Accepted = tally.Tried+c.tried[move], tally.Accepted+c.accepted[move]
 		}
-		r.Moves = append(r.Moves, tally)
+		if tally.Tried > 0 {
+			r.Moves = append(r.Moves, tally)
+		}
 	}
 }

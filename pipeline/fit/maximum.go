@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +44,10 @@ func (f *Fit) maximumPosterior(ctx context.Context) error {
 
 func (f *Fit) maximize(ctx context.Context, goal model.Goal) (*model.Estimate, error) {
 	posterior := f.Model.Posterior(f.Beliefs, f.Defaults, goal)
+	if steps := posterior.Steps(); len(steps) > 0 {
+		return nil, problem.At(prepare.Place(f.Spec, "fit", "method"), "%s changes the mean only by jumps, so it has no single best value and no standard error", f.Model.Parameters[steps[0]].Name).
+			Fix("use fit.method: metropolis, or fix it with constant(...)")
+	}
 	peaks, err := f.highestPeaks(ctx, posterior)
 	if err != nil {
 		if improper, ok := errors.AsType[*model.Improper](err); ok && goal == model.MaximumLikelihood {
@@ -69,17 +72,11 @@ func (f *Fit) maximize(ctx context.Context, goal model.Goal) (*model.Estimate, e
 	return estimate, nil
 }
 
-// highestPeaks orders the maxima by height, where the search orders them by mass.
 func (f *Fit) highestPeaks(ctx context.Context, posterior *model.Posterior) ([]mode.Peak, error) {
 	if err := posterior.CheckPriors(); err != nil {
 		return nil, err
 	}
-	peaks, err := f.climb(ctx, posterior)
-	if err != nil || len(peaks) == 1 {
-		return peaks, err
-	}
-	slices.SortStableFunc(peaks, func(a, b mode.Peak) int { return cmp.Compare(b.LogDensity, a.LogDensity) })
-	return peaks, posterior.CheckPeak(peaks[0])
+	return f.climb(ctx, posterior)
 }
 
 func (f *Fit) noSmoothMaximum() error {

@@ -90,6 +90,7 @@ func TestMaximumAtABoundHasNoStandardError(t *testing.T) {
 		"b_x":   "model: {formula: amount ~ x, priors: {b_x: 'uniform(-1, 1)'}}",
 		"sigma": "model: {formula: amount ~ x, priors: {sigma: 'uniform(0, 1)'}}",
 		"shape": "model: {family: negbinomial, formula: w ~ x}",
+		"nu":    "model: {family: student, formula: w ~ x}",
 		"zi":    "model: {family: zero_inflated_poisson, formula: w ~ x}",
 	} {
 		f := fittest.Run(t, data, yaml, "fit.method=mle")
@@ -103,16 +104,28 @@ func TestMaximumAtABoundHasNoStandardError(t *testing.T) {
 	}
 }
 
+// Far out the curve is a straight line, whose endless plateau fits worse than the peak.
+func TestTheHighestMaximumWinsOverABroaderOne(t *testing.T) {
+	x, y := []float64{0.02, 0.02, 0.1, 0.1, 0.3, 0.3, 1, 1}, []float64{0, 0, 0, 0, 0, 0, 0, 0}
+	for i := range x {
+		y[i] = 160*x[i]/(0.05+x[i]) + float64(i%2*2-1)*6
+	}
+	f := fittest.Run(t, columnsCSV("x,y", x, y), `model: {response: y, mean: top * x / (k + x), priors: {top: "normal(0, 1000)", k: "normal(0, 30)"}}`, "fit.method=mle")
+	within(t, "top", fittest.Summary(t, f, "top").Mean, 160, 1e-6)
+	within(t, "k", fittest.Summary(t, f, "k").Mean, 0.05, 1e-6)
+}
+
 func TestLikelihoodsWithoutOneMaximum(t *testing.T) {
 	const data = "x,z,y,n,g\n1,2,0,0,a\n2,4,0,0,a\n3,6,0,0,a\n4,8,1,3,b\n5,10,1,9,b\n6,12,1,14,b\n"
 	for yaml, want := range map[string]string{
-		"model: {family: bernoulli, formula: y ~ x}":                        "separation",
-		"model: {family: poisson, formula: n ~ g}":                          "all alike",
-		"model: {formula: n ~ x + z}":                                       "collinear",
-		"model: {formula: z ~ x}":                                           "perfectly",
-		"model: {formula: n ~ x + (1 | g)}":                                 "ordinary factor",
-		"model: {family: poisson, link: identity, formula: n ~ x}":          "edge of the family's range",
-		"model: {response: n, mean: a * b * x, priors: {a: flat, b: flat}}": "a, b",
+		"model: {family: bernoulli, formula: y ~ x}":                          "separation",
+		"model: {family: poisson, formula: n ~ g}":                            "all alike",
+		"model: {formula: n ~ x + z}":                                         "collinear",
+		"model: {response: n, mean: a * (x > t), priors: {a: flat, t: flat}}": "only by jumps",
+		"model: {formula: z ~ x}":                                             "perfectly",
+		"model: {formula: n ~ x + (1 | g)}":                                   "ordinary factor",
+		"model: {family: poisson, link: identity, formula: n ~ x}":            "edge of the family's range",
+		"model: {response: n, mean: a * b * x, priors: {a: flat, b: flat}}":   "a, b",
 	} {
 		_, err := fittest.Try(t, data, yaml, "fit.method=mle")
 		refused(t, err, want)

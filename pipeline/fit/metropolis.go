@@ -23,24 +23,11 @@ func (f *Fit) metropolis(ctx context.Context) error {
 		return err
 	}
 	settings := f.Spec.Fit
-	var engine mcmc.Engine
 	if len(f.Model.Factors) > 0 {
 		// These modes are those without the effects, so only the weighty ones say anything about the full posterior.
 		peaks = slices.DeleteFunc(peaks, func(peak mode.Peak) bool { return peak.LogMass() < peaks[0].LogMass()-5 })
-		var starts [][]float64
-		for _, peak := range peaks {
-			starts = append(starts, peak.Point)
-		}
-		engine = multilevel.NewSampler(posterior.Multilevel(), starts, settings.Chains, f.Seed)
-	} else {
-		modes := make([]mcmc.Mode, len(peaks))
-		for i, peak := range peaks {
-			modes[i] = peak.Mode
-		}
-		sampler := mcmc.NewSampler(target, modes, settings.Chains, f.Seed)
-		sampler.Ridges, sampler.Curved = func() []mcmc.Mode { return mode.Ridges(ctx, target, modes) }, posterior.Curved()
-		engine = sampler
 	}
+	engine := f.engine(ctx, posterior, target, peaks)
 	var worst fault
 	var collapse error
 	draws, report, err := mcmc.Run(ctx, engine, mcmc.Settings{
@@ -61,6 +48,22 @@ func (f *Fit) metropolis(ctx context.Context) error {
 	f.Failure = f.explain(worst, report, target, peaks)
 	f.noteHeavyTails()
 	return nil
+}
+
+func (f *Fit) engine(ctx context.Context, posterior *model.Posterior, target mcmc.Target, peaks []mode.Peak) mcmc.Engine {
+	modes := make([]mcmc.Mode, len(peaks))
+	for i, peak := range peaks {
+		modes[i] = peak.Mode
+	}
+	ridges := func() []mcmc.Ridge { return posterior.Ridges(ctx, target, modes) }
+	if len(f.Model.Factors) > 0 {
+		levels := posterior.Multilevel()
+		levels.Ridges = ridges()
+		return multilevel.NewSampler(levels, modes, f.Spec.Fit.Chains, f.Seed)
+	}
+	sampler := mcmc.NewSampler(target, modes, f.Spec.Fit.Chains, f.Seed)
+	sampler.Ridges, sampler.Curved = ridges, posterior.Curved()
+	return sampler
 }
 
 // Check makes the refusals that sampling would begin with, such as that of an improper posterior.

@@ -52,15 +52,21 @@ type handle struct {
 func (p *Prepared) handles() [][]handle {
 	m := p.Model
 	all := make([][]handle, len(m.Parameters))
+	join := func(k int, class string) {
+		// A mean's own b or sd is that one parameter, and sets no class.
+		if !slices.Contains(m.Design.Parameters, class) {
+			all[k] = append(all[k], handle{name: class, class: true})
+		}
+	}
 	for k, parameter := range m.Parameters {
 		all[k] = []handle{{name: parameter.Name}}
 		switch parameter.Role {
 		case model.Threshold:
 			all[k] = append(all[k], handle{name: "b_Intercept", class: true}, handle{name: "Intercept", class: true, atMeans: true})
 		case model.SD:
-			all[k] = append(all[k], handle{name: "sd", class: true})
+			join(k, "sd")
 		case model.Correlation:
-			all[k] = append(all[k], handle{name: "cor", class: true})
+			join(k, "cor")
 		case model.Gap:
 			if gap := m.Design.Gaps[k-m.Gaps[0]]; gap.Row >= 0 {
 				all[k] = nil
@@ -75,9 +81,10 @@ func (p *Prepared) handles() [][]handle {
 			switch {
 			case k < 0:
 			case !predictor.Intercept && nonlinear:
-				all[k] = append(all[k], handle{name: predictor.Name, class: true}, handle{name: "b", class: true})
+				all[k] = append(all[k], handle{name: predictor.Name, class: true})
+				join(k, "b")
 			case i > 0 || !predictor.Intercept:
-				all[k] = append(all[k], handle{name: "b", class: true})
+				join(k, "b")
 			case nonlinear:
 				all[k] = append(all[k], handle{name: predictor.Name})
 			default:

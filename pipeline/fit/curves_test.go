@@ -1,0 +1,132 @@
+package fit_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distmv"
+
+	"metrofit/pipeline/fit/fittest"
+)
+
+// Recruitment that is nearly level allows any steepness, so a few percent of the mass lie far out on a thin ridge.
+func TestTheFarEndOfARidgeGetsItsMass(t *testing.T) {
+	const rows, groups, sigma = 54, 18, 0.4
+	rng := rand.New(rand.NewPCG(4, 4))
+	group, stock, recruits := make([]float64, rows), make([]float64, rows), make([]float64, rows)
+	for i := range stock {
+		group[i], stock[i] = float64(i%groups), 80+1900*rng.Float64()
+		recruits[i] = 5 * stock[i] / (1 + stock[i]/150) * math.Exp(sigma*rng.NormFloat64())
+	}
+	// Given b the model is linear and Gaussian, and each variant only changes the covariance within a group.
+	for _, c := range []struct {
+		submodel, priors string
+		firstGroup       int
+		variance         float64
+	}{
+		{"1", "", 0, 0},
+		{"1 + (1 | g)", "sd: constant(0.1), ", 0, 0.01},
+		{"factor(g)", "", 1, 0},
+	} {
+		f := fittest.Run(t, columnsCSV("g,S,R", group, stock, recruits), fmt.Sprintf(`model: {family: lognormal, response: R, mean: exp(a) * S / (1 + b * S),
+  submodels: {a: ~ %s}, priors: {%sa: "normal(0, 5)", b: "uniform(0, 1)", sigma: constant(%g)}}`, c.submodel, c.priors, sigma), long...)
+		if c.firstGroup > 0 {
+			// The slopes keep their default prior, since b is the mean's own parameter here.
+			slope := f.Beliefs[f.Model.Find("b_a_factor(g)1")]
+			if slope.Written {
+				t.Fatalf("a slope has the prior %v", slope.Prior)
+			}
+			c.variance = slope.Prior.Args[1] * slope.Prior.Args[1]
+		}
+		covariance := mat.NewSymDense(rows, nil)
+		for i := range rows {
+			for j := range i + 1 {
+				if covariance.SetSym(i, j, 25); i%groups == j%groups && i%groups >= c.firstGroup {
+					covariance.SetSym(i, j, 25+c.variance)
+				}
+			}
+			covariance.SetSym(i, i, covariance.At(i, i)+sigma*sigma)
+		}
+		normal, _ := distmv.NewNormal(make([]float64, rows), covariance, nil)
+		inLogs := quadrature(-9, 0, func(logB float64) float64 {
+			linear := make([]float64, rows)
+			for i, s := range stock {
+				linear[i] = math.Log(recruits[i] / s * (1 + math.Exp(logB)*s))
+			}
+			return math.Exp(logB + normal.LogProb(linear))
+		})
+		if far := 1 - inLogs(math.Log(0.1)); far < 0.01 {
+			t.Fatalf("~ %s: the ridge holds only %g", c.submodel, far)
+		}
+		holdTo(t, f, "b", func(b float64) float64 { return inLogs(math.Log(b)) })
+	}
+}
+
+func shareAbove(draws []float64, limit float64) (share float64) {
+	for _, x := range draws {
+		if x > limit {
+			share += 1 / float64(len(draws))
+		}
+	}
+	return share
+}
+
+// The two terms can swap, so each rate is the fast one in half of the posterior.
+func TestTermsThatCanSwapDoSo(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	var x, y []float64
+	for i := range 60 {
+		x = append(x, 0.25*float64(1+i%30))
+		y = append(y, (2.5*math.Exp(-2*x[i])+0.3*math.Exp(-0.15*x[i]))*math.Exp(0.15*rng.NormFloat64()))
+	}
+	for _, family := range []string{"lognormal", "gamma"} {
+		f := fittest.Run(t, columnsCSV("x,y", x, y), `model: {family: `+family+`, response: y, mean: a * exp(-k * x) + c * exp(-r * x),
+  priors: {a: "lognormal(0, 2)", c: "lognormal(0, 2)", k: "lognormal(0, 2)", r: "lognormal(0, 2)"}}`, long...)
+		if share := shareAbove(f.Draws[f.Model.Find("k")], 0.6); math.Abs(share-0.5) > 0.03 {
+			t.Errorf("%s: k is the fast rate in %.2f of the draws", family, share)
+		}
+	}
+}
+
+// The series is its own mirror image, so one step fits as well at its rise as at its fall.
+func TestBothTimesOfAChangeGetTheirWeight(t *testing.T) {
+	const rows = 240
+	rng := rand.New(rand.NewPCG(3, 3))
+	x, y := make([]float64, rows), make([]float64, rows)
+	for i := range rows / 2 {
+		x[i], x[rows-1-i] = float64(i+1), float64(rows-i)
+		y[i] = float64(i/(rows/3)) + 0.3*rng.NormFloat64()
+		y[rows-1-i] = y[i]
+	}
+	for _, mean := range []string{"a + d * (x > when)", "a + (d + 1e-9 * when) * (x > when)"} {
+		f := fittest.Run(t, columnsCSV("x,y", x, y), `model: {response: y, mean: `+mean+`,
+  priors: {a: "normal(0, 100)", d: "normal(0, 100)", when: "uniform(0, 241)"}}`, long...)
+		if share := shareAbove(f.Draws[f.Model.Find("when")], rows/2); math.Abs(share-0.5) > 0.03 {
+			t.Errorf("%s: the change is late in %.2f of the draws", mean, share)
+		}
+	}
+}
+
+func TestACurveIsFoundUnderVaguePriorsInAnyUnits(t *testing.T) {
+	for i, vague := range []string{"gamma(0.001, 0.001)", "uniform(0, 1e5)", "lognormal(0, 5)", "inv_gamma(0.001, 0.001)"} {
+		for j, family := range []string{"gaussian", "gamma_sd"} {
+			rng := rand.New(rand.NewPCG(uint64(i), uint64(j)))
+			span, height := []float64{10, 300}[(i+j)%2], []float64{0.05, 1, 500}[(i+j)%3]
+			x, y := make([]float64, 120), make([]float64, 120)
+			for k := range x {
+				x[k] = 1950 + span*rng.Float64()
+				z := (x[k] - 1950 - 0.6*span) / (0.1 * span)
+				y[k] = height * (0.3 + math.Exp(-z*z/2) + 0.04*rng.NormFloat64())
+			}
+			f := fittest.Run(t, columnsCSV("x,y", x, y), fmt.Sprintf(`model: {family: %s, response: y, mean: c + a * exp(-(x - peak)^2 / (2 * w^2)),
+  priors: {c: %[2]q, a: %[2]q, w: %[2]q, peak: "normal(0, 1e4)"}}`, family, vague))
+			if peak := stat.Mean(f.Draws[f.Model.Find("peak")], nil); math.Abs(peak-1950-0.6*span) > 0.01*span {
+				t.Errorf("%s, %s: the peak is at %g", family, vague, peak)
+			}
+		}
+	}
+}
