@@ -80,15 +80,25 @@ func (s *Sampler) fromCurvature(ctx context.Context, laplace *shape) (*pilot, *s
 	if skewed {
 		s.traceRidges()
 	}
-	whole := p.proposal[0].shape
-	if dim > MostMixtureDim || !skewed && len(s.cover(p.proposal)) == 1 {
+	whole, parts := p.proposal[0].shape, p.proposal
+	if dim > MostMixtureDim {
 		return p, whole
 	}
-	parts := p.proposal
-	if p.worth() > float64(10*dim) {
-		whole = p.proposal.refit(p.points, p.weights, 1)[0].shape
-		parts = whole.split(p.points, p.weights).refit(p.points, p.weights, 1)
-	} else if len(s.landmarks) == 0 {
+	switch {
+	case !skewed:
+		covered := s.cover(parts)
+		if len(covered) == 1 {
+			return p, whole
+		}
+		if p = s.try(ctx, covered, 2*count); p.efficiency > 0.5 && s.suffices(p) {
+			return p, whole
+		}
+	case p.worth() > float64(10*dim):
+		parts = parts.refit(p.points, p.weights, 1)
+		if whole = parts[0].shape; p.worth() > float64(2*dim*dim) {
+			parts = whole.split(p.points, p.weights).refit(p.points, p.weights, 1)
+		}
+	case len(s.landmarks) == 0:
 		return p, whole
 	}
 	// This pilot is longer, since a skewed target may have a tail that the first did not reach.

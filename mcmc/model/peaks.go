@@ -21,12 +21,15 @@ func (p *Posterior) Curved() bool {
 	return !p.Design.Mean.IsZero() || !p.singlePeaked() || len(p.Gaps) > 0
 }
 
-// Ridges traces the profiles of a target, which is p in any coordinates. Each costs several climbs,
-// so among many parameters or beside varying effects only those of a nonlinear mean are traced.
+// Ridges traces the profiles of a target, which is p in any coordinates.
 func (p *Posterior) Ridges(ctx context.Context, target mcmc.Target, modes []mcmc.Mode) []mcmc.Ridge {
+	// A profile costs several climbs. Slopes with many rows each run along no ridge that the other parameters would not show.
+	const manyRows = 20
+	few := p.Fixed <= mcmc.MostMixtureDim && len(p.Factors) == 0
+	plain := p.Design.Mean.IsZero() && len(p.Design.Rows) > manyRows*p.Fixed
 	var coordinates []int
-	for k := range p.Fixed {
-		if p.Fixed <= mcmc.MostMixtureDim && len(p.Factors) == 0 || p.shapesCurve(k) {
+	for k, parameter := range p.Parameters[:p.Fixed] {
+		if p.shapesCurve(k) || few && (!plain || parameter.Role != Coefficient || p.isIntercept(k)) {
 			coordinates = append(coordinates, k)
 		}
 	}
@@ -94,9 +97,18 @@ func (p *Posterior) leavesToPrior(peak mode.Peak) bool {
 	}
 	curvature := dense.New(p.Fixed)
 	data.NewEvaluator().Curvature(peak.Point, make([]float64, p.Fixed), curvature)
+	// Under a tight prior the data's share is small too, but they would still fix each parameter's order of size.
+	own := curvature.Clone()
+	for k, x := range peak.Point {
+		if slices.ContainsFunc(p.bends, func(b bend) bool { return b.parameter == k && b.softness == 0 }) {
+			x = 1
+		}
+		own.Row(k)[k] -= 1 / (x * x)
+	}
 	vec.AddScaled(curvature.Data, peak.Curvature.Data, -leastShare)
 	_, informed := curvature.Factor()
-	return !informed || !peak.Regular
+	_, sized := own.Factor()
+	return !informed && !sized || !peak.Regular
 }
 
 // extra returns the family's description of a parameter whose role is Extra.

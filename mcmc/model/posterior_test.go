@@ -40,6 +40,9 @@ func specs() []string {
 		"model: {formula: amount ~ x, family: lognormal, censored: {right: x > 5, left: x < 1}}",
 		`model: {formula: amount ~ x + kind, priors: {b_x: "lognormal(0, 1)", Intercept: "uniform(-1, 2.9)", b_kindb: constant(0.1), 1/sigma^2: "gamma(2, 1)"}}`,
 		`model: {response: amount, mean: a + b * x^h, priors: {a: "cauchy(0, 2)", b: "uniform(0, 3)", h: "gamma(4, 4)"}}`,
+		`model: {family: lognormal, response: amount, mean: a * exp(b * x), weights: w, censored: {right: x > 5}, priors: {a: "gamma(4, 4)", b: "normal(0, 1)"}}`,
+		`model: {family: gamma, response: amount, mean: a * exp(b * x), submodels: {b: ~ kind, shape: ~ x}, priors: {a: "gamma(4, 4)", b: "normal(0, 1)"}}`,
+		`{data: {missing: estimate}, model: {family: gamma, response: series, mean: a * lag(series)^h, priors: {a: "lognormal(2, 1)", h: "normal(0, 1)"}}}`,
 		"{data: {missing: estimate}, model: {family: lognormal, formula: series ~ lag(series) + offset(log(lag(series)))}}",
 	}
 	for _, name := range family.Names() {

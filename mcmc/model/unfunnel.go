@@ -203,13 +203,13 @@ func (f *funnelEvaluator) Gradient(point, gradient []float64) float64 {
 	return possible(logDensity + logJacobian)
 }
 
-// Curvature takes the replaced coordinates to be standard, as they are meant to be, and the others by differences.
+// Curvature works by differences. Where the replaced coordinates are many, it takes them to be standard, as they are meant to be.
 func (f *funnelEvaluator) Curvature(point, gradient []float64, curvature dense.Matrix) float64 {
 	const step = 1e-4
 	copy(curvature.Data, dense.Identity(f.Fixed).Data)
 	moved := slices.Clone(point)
 	for k := range point {
-		if slices.Contains(f.free, k) {
+		if f.Fixed > mcmc.MostMixtureDim && slices.Contains(f.free, k) {
 			continue
 		}
 		moved[k] = point[k] - step
