@@ -51,6 +51,7 @@ func censored() simulate.Workload {
 
 var workloads = slices.Concat(core(), []simulate.Workload{
 	curve("michaelis-menten", 200, "gaussian", "v * dose / (k + dose)", "10 * dose / (2 + dose); 1", "v=uniform(0, 100)", "k=lognormal(0, 2)"),
+	curve("michaelis-menten-tiny", 12, "gaussian", "v * dose / (k + dose)", "10 * dose / (2 + dose); 0.5", "v=uniform(0, 100)", "k=lognormal(0, 2)"),
 	curve("asymptotic-growth", 200, "lognormal", "top - (top - first) * exp(-rate * dose)", "10 - 8 * exp(-0.4 * dose); 0.1",
 		"top=lognormal(2, 1)", "first=lognormal(0, 1)", "rate=lognormal(0, 1)"),
 	curve("ricker", 100, "lognormal", "lag(y) * exp(r * (1 - lag(y) / K))", "previous * exp(0.8 * (1 - previous / 5)); 0.2", "r=normal(0, 2)", "K=lognormal(2, 1)"),

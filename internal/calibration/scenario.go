@@ -64,6 +64,10 @@ func Scenarios() (all []Scenario) {
 	const curve = `family: %s, response: y, mean: "top * x / (half + x)", priors: {top: "lognormal(2, 0.5)", half: "lognormal(1, 1)"%s}`
 	add("nonlinear/gaussian", false, false, curve, "gaussian", `, sigma: "exponential(1)"`)
 	add("nonlinear/poisson", false, false, curve, "poisson", "")
+	add("nonlinear/ridge", false, false, `family: lognormal, response: y, mean: "a * x / (1 + b * x)", priors: {a: "uniform(0, 50)", b: "lognormal(0, 2)", sigma: "exponential(3)"}`)
+	add("nonlinear/threshold", false, false, `family: poisson, response: y, mean: "ifelse(x < at, low, high)", priors: {at: "uniform(1, 9)", low: "gamma(2, 0.5)", high: "gamma(2, 0.5)"}`)
+	add("nonlinear/varying", false, false, `family: lognormal, response: y, mean: "exp(a) * x / (1 + b * x)", submodels: {a: ~ 1 + (1 | site)},
+  priors: {a: "normal(1, 1)", sd: "exponential(3)", b: "lognormal(0, 1.5)", sigma: "gamma(4, 12)"}`)
 	return all
 }
 

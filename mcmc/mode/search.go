@@ -58,6 +58,11 @@ func Find(ctx context.Context, target mcmc.Target, search Search) []Peak {
 	return f.peaks
 }
 
+// Weighty keeps the peaks that have at least about a hundredth of the mass of the first.
+func Weighty(peaks []Peak) []Peak {
+	return slices.DeleteFunc(peaks, func(peak Peak) bool { return peak.LogMass() < peaks[0].LogMass()-5 })
+}
+
 type finder struct {
 	Search
 	ctx    context.Context

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"metrofit/internal/problem"
 	"metrofit/internal/vec"
@@ -25,7 +24,7 @@ func (f *Fit) metropolis(ctx context.Context) error {
 	settings := f.Spec.Fit
 	if len(f.Model.Factors) > 0 {
 		// These modes are those without the effects, so only the weighty ones say anything about the full posterior.
-		peaks = slices.DeleteFunc(peaks, func(peak mode.Peak) bool { return peak.LogMass() < peaks[0].LogMass()-5 })
+		peaks = mode.Weighty(peaks)
 	}
 	engine := f.engine(ctx, posterior, target, peaks)
 	var worst fault

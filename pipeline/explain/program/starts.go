@@ -7,22 +7,23 @@ import (
 	"slices"
 
 	"metrofit/mcmc"
+	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model"
 )
 
-// Starts returns the initial values of each chain. They lie scattered about the main mode,
-// where every row is possible. Varying effects are left to the sampler.
+// Starts returns the initial values of each chain. They lie scattered about the weighty modes in turn, so that
+// a sampler which cannot cross between those shows it in R-hat. Varying effects are left to the sampler.
 func (p *Program) Starts(ctx context.Context) [][]Array {
 	prepared := p.prepared
 	m, fit := prepared.Model, prepared.Spec.Fit
 	posterior := m.Posterior(prepared.Beliefs, prepared.Defaults, model.Sampling)
-	peaks, evaluator := posterior.Peaks(ctx), posterior.NewEvaluator()
+	peaks, evaluator := mode.Weighty(posterior.Peaks(ctx)), posterior.NewEvaluator()
 	rng := rand.New(rand.NewPCG(uint64(fit.Seed), 0))
 	chains := make([][]Array, fit.Chains)
 	for chain := range chains {
 		point, values := posterior.Start(), make([]float64, len(m.Parameters))
 		if len(peaks) > 0 && m.Fixed > 0 {
-			point = near(peaks[0].Mode, evaluator, rng)
+			point = near(peaks[chain%len(peaks)].Mode, evaluator, rng)
 		}
 		evaluator.Constrain(point, values[:m.Fixed])
 		for k := m.Fixed; k < len(values); k++ {
@@ -36,17 +37,17 @@ func (p *Program) Starts(ctx context.Context) [][]Array {
 }
 
 // near draws a point about a mode, closing in until it is not far less probable.
-func near(mode mcmc.Mode, evaluator mcmc.Evaluator, rng *rand.Rand) []float64 {
-	point, logDensity := slices.Clone(mode.Point), make([]float64, 1)
+func near(top mcmc.Mode, evaluator mcmc.Evaluator, rng *rand.Rand) []float64 {
+	point, logDensity := slices.Clone(top.Point), make([]float64, 1)
 	for reach := 1.0; reach > 1e-3; reach /= 2 {
 		for k := range point {
-			point[k] = mode.Point[k] + reach*rng.NormFloat64()/math.Sqrt(mode.Curvature.At(k, k))
+			point[k] = top.Point[k] + reach*rng.NormFloat64()/math.Sqrt(top.Curvature.At(k, k))
 		}
-		if evaluator.LogDensities(point, logDensity); logDensity[0] > mode.LogDensity-2*float64(len(point)) {
+		if evaluator.LogDensities(point, logDensity); logDensity[0] > top.LogDensity-2*float64(len(point)) {
 			return point
 		}
 	}
-	return mode.Point
+	return top.Point
 }
 
 // populationStart is a quantile of the default prior of an sd or a correlation, since a vague prior's may be absurd.
