@@ -26,8 +26,11 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 	for i, mode := range s.modes {
 		shapes[i] = shapeFromPrecision(mode.Point, mode.Curvature)
 	}
-	if s.Curved {
+	if s.Curved || s.Tangled {
 		s.traceRidges()
+	}
+	if s.Tangled {
+		return s.piecemeal(ctx, shapes, effort)
 	}
 	if effort > 0 {
 		for i, m := range s.kernel.metrics {
@@ -50,6 +53,19 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 	s.stretch = max(1+min(effort, 1), 4*s.stretch)
 	s.fromDraws(ctx, shapes, s.stretch)
 	return s.settleIn(ctx, s.choose(ctx, 1+s.stretch/4))
+}
+
+// piecemeal relies on slides and random walks, which alone work the same wherever the chain is.
+func (s *Sampler) piecemeal(ctx context.Context, shapes []*shape, effort int) (iterations, cost float64) {
+	dim := float64(s.target.Dim())
+	s.kernel = kernel{rates: [moveKinds]float64{Independence: 1, RandomWalk: dim / 2, Slide: float64(len(s.ridges))}}
+	for i, at := range shapes {
+		s.kernel.proposal = append(s.kernel.proposal, component{at, math.Exp(s.modes[i].LogMass() - s.modes[0].LogMass()), 8 + dim})
+		s.kernel.metrics = append(s.kernel.metrics, newMetric(at))
+	}
+	s.kernel.proposal.normalize()
+	s.pilot = &pilot{paretoK: math.NaN()}
+	return s.settleIn(ctx, float64(int(4)<<(3*effort)))
 }
 
 // suffices reports whether a longer warm-up would cost more than it could save.
@@ -267,7 +283,7 @@ func (s *Sampler) measure(ctx context.Context, move Move, length int) float64 {
 func (s *Sampler) settleIn(ctx context.Context, iterations float64) (_, cost float64) {
 	k := &s.kernel
 	costs := s.moveCosts()
-	if k.ridges = s.ridges; len(k.ridges) > 0 {
+	if k.ridges = s.ridges; len(k.ridges) > 0 && k.rates[Slide] == 0 {
 		// Each ridge gets a few slides for every effective draw, as far as that no more than doubles the work.
 		k.rates[Slide] = min(3*float64(len(k.ridges))/iterations, dense.Dot(k.rates[:], costs[:])/costs[Slide])
 	}

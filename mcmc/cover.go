@@ -27,7 +27,7 @@ func (s *Sampler) traceRidges() {
 		return
 	}
 	ridges := s.Ridges()
-	if s.Ridges = nil; s.target.Dim() > MostMixtureDim {
+	if s.Ridges = nil; s.target.Dim() > MostMixtureDim || s.Tangled {
 		s.ridges = ridges
 		return
 	}

@@ -45,7 +45,6 @@ type Report struct {
 	// Thin is the number of iterations per kept draw, and Warmups the number of times that the proposals were learned.
 	Thin, Rounds, Warmups int
 	Moves                 []Tally
-	Modes                 int
 	// Bracketed says that bounds on the likelihood settled most decisions.
 	Bracketed bool
 	// ParetoK is that of the independence proposal's importance ratios, or NaN.

@@ -16,6 +16,8 @@ type Sampler struct {
 	// skewed, and in any case if Curved, which says that a Gaussian middle does not vouch for the tails.
 	Ridges func() []Ridge
 	Curved bool
+	// Tangled says that the ridges lead to many more modes than those given, so that no mixture can cover the target.
+	Tangled bool
 
 	target Target
 	modes  []Mode
@@ -125,7 +127,7 @@ func (s *Sampler) Describe(r *Report) {
 			r.Moves = append(r.Moves, tally)
 		}
 	}
-	r.Modes, r.Bracketed = len(s.modes), s.bracketCost > 0
+	r.Bracketed = s.bracketCost > 0
 	if s.kernel.rates[Independence] > 0 {
 		r.ParetoK = s.pilot.paretoK
 	}

@@ -1,6 +1,7 @@
 package mode
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -18,12 +19,18 @@ const (
 	mostFall = 4
 )
 
-// Ridges follows the crest of a target outward from each mode, both ways along each of the coordinates, until no mass is left.
+// Ridges follows the crest of a target outward from each mode, both ways along each of the coordinates, until
+// no mass is left. A ridge of the heaviest mode also runs through the modes that flip its coordinate.
 //
 // A curve whose parameters the data bound on one side only has a long, thin and bent ridge. It may hold
 // a tenth of the mass, yet chains that start near the mode seldom enter it, and so all agree without it.
-func Ridges(ctx context.Context, target mcmc.Target, modes []mcmc.Mode, coordinates []int) (ridges []mcmc.Ridge) {
-	knots, floor := make([][]mcmc.Mode, len(coordinates)*len(modes)), modes[0].LogMass()+negligible
+func (l Layout) Ridges(ctx context.Context, target mcmc.Target, coordinates []int) (ridges []mcmc.Ridge) {
+	for _, f := range l.flips {
+		if !slices.Contains(coordinates, f.coordinate) {
+			coordinates = append(coordinates, f.coordinate)
+		}
+	}
+	knots, floor := make([][]mcmc.Mode, len(coordinates)*len(l.Modes)), l.Modes[0].LogMass()+negligible
 	evaluators := work.Pool[mcmc.Evaluator]{New: target.NewEvaluator}
 	evaluators.Each(len(knots), func(e mcmc.Evaluator, i int) {
 		w := walker{e: e, coordinate: coordinates[i%len(coordinates)], floor: floor}
@@ -32,13 +39,15 @@ func Ridges(ctx context.Context, target mcmc.Target, modes []mcmc.Mode, coordina
 				w.others = append(w.others, k)
 			}
 		}
-		top, stride := w.crestAt(modes[i/len(coordinates)]), 1.0
-		if top.bend > 0 {
-			stride = 1.2 / math.Sqrt(top.bend)
+		knots[i] = w.cross(ctx, l.Modes[i/len(coordinates)])
+		for _, f := range l.flips {
+			if i < len(coordinates) && f.coordinate == w.coordinate {
+				knots[i] = append(knots[i], w.cross(ctx, f.Mode)...)
+			}
 		}
-		below := w.walk(ctx, top, -stride)
-		slices.Reverse(below)
-		knots[i] = slices.Concat(below, []mcmc.Mode{w.knot(top, stride)}, w.walk(ctx, top, stride))
+		place := func(a, b mcmc.Mode) int { return cmp.Compare(a.Point[w.coordinate], b.Point[w.coordinate]) }
+		slices.SortStableFunc(knots[i], place)
+		knots[i] = slices.CompactFunc(knots[i], func(a, b mcmc.Mode) bool { return place(a, b) == 0 })
 	})
 	for i, along := range knots {
 		if len(along) > 1 {
@@ -85,12 +94,19 @@ func (w *walker) knot(at crest, stride float64) mcmc.Mode {
 	return at.Mode
 }
 
+// cross returns the knots at a mode and on both its sides.
+func (w *walker) cross(ctx context.Context, mode mcmc.Mode) []mcmc.Mode {
+	top, stride := w.crestAt(mode), 1.0
+	if top.bend > 0 {
+		stride = 1.2 / math.Sqrt(top.bend)
+	}
+	return slices.Concat(w.walk(ctx, top, -stride), []mcmc.Mode{w.knot(top, stride)}, w.walk(ctx, top, stride))
+}
+
 func (w *walker) walk(ctx context.Context, here crest, stride float64) (knots []mcmc.Mode) {
-	// A stride too short to change the coordinate would give two knots in one place.
-	shortest := 1e-12 * math.Abs(here.Point[w.coordinate])
 	for range mostStrides {
 		headroom := here.marginal + math.Log(math.Abs(stride)) - w.floor
-		if !(headroom > 0 && math.Abs(stride) > shortest) || ctx.Err() != nil {
+		if !(headroom > 0) || ctx.Err() != nil {
 			break
 		}
 		next, miss := w.step(ctx, here, stride)

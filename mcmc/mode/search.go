@@ -33,8 +33,11 @@ type Search struct {
 
 const (
 	mostTries = 256
+	mostScans = 40
 	// negligible is the log of the share of the mass below which a mode is left out.
 	negligible = -12
+	// slight is the same for a mode that is worth proposing, but not worth a chain of its own.
+	slight = -5
 )
 
 // Find returns the maxima that hold real mass, the heaviest first, or none if every start is impossible.
@@ -46,9 +49,11 @@ func Find(ctx context.Context, target mcmc.Target, search Search) []Peak {
 	if len(f.peaks) == 0 {
 		tries = max(tries, 16)
 	}
-	for done := 0; tries > 0 && done < mostTries && ctx.Err() == nil; tries = done {
+	for done, scans := 0, 0; tries > 0 && done < mostTries && ctx.Err() == nil; tries = done {
 		news := f.climb(f.scattered(tries))
-		if len(f.peaks) > 0 {
+		// The last scan must be from the best peak, or some of its flips would stay unknown.
+		for from := math.NaN(); len(f.peaks) > 0 && from != f.peaks[0].LogDensity && scans < mostScans && ctx.Err() == nil; scans++ {
+			from = f.peaks[0].LogDensity
 			news = f.climb(f.scanned()) || news
 		}
 		if done += tries; len(f.peaks) > 0 && (!news || done == tries && len(f.peaks) == 1 && f.hits > 2) && !f.doubts() {
@@ -60,7 +65,7 @@ func Find(ctx context.Context, target mcmc.Target, search Search) []Peak {
 
 // Weighty keeps the peaks that have at least about a hundredth of the mass of the first.
 func Weighty(peaks []Peak) []Peak {
-	return slices.DeleteFunc(peaks, func(peak Peak) bool { return peak.LogMass() < peaks[0].LogMass()-5 })
+	return slices.DeleteFunc(peaks, func(peak Peak) bool { return peak.LogMass() < peaks[0].LogMass()+slight })
 }
 
 type finder struct {
@@ -207,12 +212,13 @@ func (f *finder) polish(start []float64, height float64) {
 }
 
 // scanned moves one coordinate of the best peak at a time, and returns the
-// highest other bumps on the way, among which a mirror image would be.
+// highest other bumps on the way, among which a mirror image would be. One more start takes all that are higher at once.
 func (f *finder) scanned() (starts [][]float64) {
 	best := f.peaks[0]
 	dim := len(best.Point)
 	count := min(max(int(5e4/f.target.Cost()), 96), 512)
 	points, values, positions := slices.Repeat(best.Point, count), make([]float64, count), make([]float64, count)
+	together, gains := slices.Clone(best.Point), 0
 	for _, k := range f.Scan {
 		for i := range positions {
 			positions[i] = f.Scatter(f.rng, k, f.Starts[0][k])
@@ -234,6 +240,12 @@ func (f *finder) scanned() (starts [][]float64) {
 		for _, i := range bumps[:min(len(bumps), 3)] {
 			starts = append(starts, slices.Clone(points[i*dim:][:dim]))
 		}
+		if len(bumps) > 0 && values[bumps[0]] > best.LogDensity {
+			together[k], gains = positions[bumps[0]], gains+1
+		}
+	}
+	if gains > 1 {
+		starts = append(starts, together)
 	}
 	return starts
 }

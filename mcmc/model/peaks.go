@@ -22,18 +22,18 @@ func (p *Posterior) Curved() bool {
 }
 
 // Ridges traces the profiles of a target, which is p in any coordinates.
-func (p *Posterior) Ridges(ctx context.Context, target mcmc.Target, modes []mcmc.Mode) []mcmc.Ridge {
+func (p *Posterior) Ridges(ctx context.Context, target mcmc.Target, layout mode.Layout) []mcmc.Ridge {
 	// A profile costs several climbs. Slopes with many rows each run along no ridge that the other parameters would not show.
 	const manyRows = 20
 	few := p.Fixed <= mcmc.MostMixtureDim && len(p.Factors) == 0
 	plain := p.Design.Mean.IsZero() && len(p.Design.Rows) > manyRows*p.Fixed
 	var coordinates []int
 	for k, parameter := range p.Parameters[:p.Fixed] {
-		if p.shapesCurve(k) || few && (!plain || parameter.Role != Coefficient || p.isIntercept(k)) {
+		if layout.Tangled && parameter.Role == Extra || p.shapesCurve(k) || few && (!plain || parameter.Role != Coefficient || p.isIntercept(k)) {
 			coordinates = append(coordinates, k)
 		}
 	}
-	return mode.Ridges(ctx, target, modes, coordinates)
+	return layout.Ridges(ctx, target, coordinates)
 }
 
 // Peaks finds the modes that hold real mass, the heaviest first. It looks harder the more of them the model could have.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"metrofit/internal/dense"
 	"metrofit/mcmc"
 	"metrofit/mcmc/model"
@@ -131,7 +133,7 @@ func checkBatch(t *testing.T, e mcmc.Evaluator, peak mcmc.Mode, rng *rand.Rand) 
 		if want := e.Gradient(point, own); got != want && !(math.Abs(got-want) < 1e-8) {
 			t.Fatalf("point %d has the log density %g in a batch and %g alone", i, got, want)
 		}
-		if e.Constrain(point, own); !slices.Equal(own, values[i*dim:][:dim]) {
+		if e.Constrain(point, own); !floats.EqualApprox(own, values[i*dim:][:dim], 1e-12) {
 			t.Fatalf("point %d stands for %v in a batch and %v alone", i, values[i*dim:][:dim], own)
 		}
 	}

@@ -64,7 +64,7 @@ func (w *warp) at(a float64) warped {
 // atEach is at for a column of coordinates, with the exponentials and logarithms on the vector kernels.
 // It sets the values, and adds the log densities to the totals unless those are nil.
 func (w *warp) atEach(coordinates, values, totals, room []float64) {
-	if w.idle != nil || w.softness > 0 || w.Range == unbounded {
+	if w.idle != nil || w.softness > 0 || w.Range == unbounded || len(coordinates) == 1 {
 		for i, a := range coordinates {
 			r := w.at(a)
 			if values[i] = r.value; totals != nil {

@@ -15,12 +15,11 @@ import (
 type Sampler struct {
 	problem Problem
 	chains  []*chain
-	starts  int
 }
 
 // NewSampler deals the starting points of the fixed parameters out among the chains.
 func NewSampler(p Problem, starts []mcmc.Mode, chains int, seed uint64) *Sampler {
-	s := &Sampler{problem: p, chains: make([]*chain, chains), starts: len(starts)}
+	s := &Sampler{problem: p, chains: make([]*chain, chains)}
 	nestings := findNestings(p.Factors)
 	work.Each(chains, func(i int) {
 		s.chains[i] = newChain(&s.problem, starts[i%len(starts)].Point, mcmc.Stream(seed, i))
@@ -157,7 +156,6 @@ func (s *Sampler) Advance(ctx context.Context, chain, draws, thin int, keep func
 
 // Describe implements mcmc.Engine.
 func (s *Sampler) Describe(r *mcmc.Report) {
-	r.Modes = s.starts
 	for move, kind := range [moveKinds]string{"effects", "covariance", "fixed", mcmc.Slide.String()} {
 		tally := mcmc.Tally{Kind: kind}
 		for _, c := range s.chains {

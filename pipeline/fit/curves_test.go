@@ -111,6 +111,31 @@ func TestBothTimesOfAChangeGetTheirWeight(t *testing.T) {
 	}
 }
 
+// Under so wide a prior each missing first count is either small or far above capacity, which makes 2^10 modes.
+func TestEachSeriesWeighsItsOwnFirstCount(t *testing.T) {
+	const ponds, years, sigma = 10, 5, 0.12
+	rng, csv := rand.New(rand.NewPCG(6, 6)), "pond,year,count\n"
+	second := make([]float64, ponds)
+	for pond := range ponds {
+		count := 10 + 30*rng.Float64()
+		csv += fmt.Sprintf("p%d,1,NA\n", pond)
+		for year := 2; year <= years; year++ {
+			if count *= math.Exp(1.2 - 0.012*count + sigma*rng.NormFloat64()); year == 2 {
+				second[pond] = count
+			}
+			csv += fmt.Sprintf("p%d,%d,%g\n", pond, year, count)
+		}
+	}
+	f := fittest.Run(t, csv, fmt.Sprintf(`{data: {time: year, series: [pond]}, model: {family: lognormal, response: count, mean: lag(count) * exp(r - 0.012 * lag(count)),
+  priors: {r: constant(1.2), "count[1]": "uniform(1, 1e6)", sigma: constant(%g)}}}`, sigma), long...)
+	for pond, next := range second {
+		holdTo(t, f, fmt.Sprintf("count[p%d,1]", pond), quadrature(1, 600, func(first float64) float64 {
+			z := (math.Log(next/first) - 1.2 + 0.012*first) / sigma
+			return math.Exp(-z * z / 2)
+		}))
+	}
+}
+
 func TestACurveIsFoundUnderVaguePriorsInAnyUnits(t *testing.T) {
 	for i, vague := range []string{"gamma(0.001, 0.001)", "uniform(0, 1e5)", "lognormal(0, 5)", "inv_gamma(0.001, 0.001)"} {
 		for j, family := range []string{"gaussian", "gamma_sd"} {

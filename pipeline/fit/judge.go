@@ -93,9 +93,9 @@ func (f *Fit) pinned(k int) bool {
 }
 
 // explain words a failure with its likely cause, or returns "" if there is none.
-func (f *Fit) explain(worst fault, r mcmc.Report, target mcmc.Target, peaks []mode.Peak) string {
+func (f *Fit) explain(worst fault, r mcmc.Report, target mcmc.Target, peaks []mode.Peak, layout mode.Layout) string {
 	// Multilevel chains start at different modes, so there R-hat is the test.
-	crossed := len(f.Model.Factors) > 0 || slices.ContainsFunc(r.Moves, func(t mcmc.Tally) bool {
+	crossed := len(f.Model.Factors) > 0 || !layout.NeedsJumps() || slices.ContainsFunc(r.Moves, func(t mcmc.Tally) bool {
 		return t.Kind == mcmc.Independence.String() && t.Accepted >= f.Spec.Fit.MinESS/2
 	})
 	flat := slices.ContainsFunc(f.Beliefs, func(b model.Belief) bool { return b.Written && !b.Prior.Proper() && !b.Constant() })

@@ -26,7 +26,8 @@ func (f *Fit) metropolis(ctx context.Context) error {
 		// These modes are those without the effects, so only the weighty ones say anything about the full posterior.
 		peaks = mode.Weighty(peaks)
 	}
-	engine := f.engine(ctx, posterior, target, peaks)
+	layout := mode.Arrange(peaks)
+	engine := f.engine(ctx, posterior, target, layout)
 	var worst fault
 	var collapse error
 	draws, report, err := mcmc.Run(ctx, engine, mcmc.Settings{
@@ -44,24 +45,21 @@ func (f *Fit) metropolis(ctx context.Context) error {
 		return err
 	}
 	f.Draws, f.Sampler = draws, f.describe(report)
-	f.Failure = f.explain(worst, report, target, peaks)
+	f.Sampler.Modes = len(peaks)
+	f.Failure = f.explain(worst, report, target, peaks, layout)
 	f.noteHeavyTails()
 	return nil
 }
 
-func (f *Fit) engine(ctx context.Context, posterior *model.Posterior, target mcmc.Target, peaks []mode.Peak) mcmc.Engine {
-	modes := make([]mcmc.Mode, len(peaks))
-	for i, peak := range peaks {
-		modes[i] = peak.Mode
-	}
-	ridges := func() []mcmc.Ridge { return posterior.Ridges(ctx, target, modes) }
+func (f *Fit) engine(ctx context.Context, posterior *model.Posterior, target mcmc.Target, layout mode.Layout) mcmc.Engine {
+	ridges := func() []mcmc.Ridge { return posterior.Ridges(ctx, target, layout) }
 	if len(f.Model.Factors) > 0 {
 		levels := posterior.Multilevel()
 		levels.Ridges = ridges()
-		return multilevel.NewSampler(levels, modes, f.Spec.Fit.Chains, f.Seed)
+		return multilevel.NewSampler(levels, layout.Modes, f.Spec.Fit.Chains, f.Seed)
 	}
-	sampler := mcmc.NewSampler(target, modes, f.Spec.Fit.Chains, f.Seed)
-	sampler.Ridges, sampler.Curved = ridges, posterior.Curved()
+	sampler := mcmc.NewSampler(target, layout.Modes, f.Spec.Fit.Chains, f.Seed)
+	sampler.Ridges, sampler.Curved, sampler.Tangled = ridges, posterior.Curved(), layout.Tangled
 	return sampler
 }
 
@@ -98,7 +96,7 @@ func (f *Fit) climb(ctx context.Context, posterior *model.Posterior) ([]mode.Pea
 
 func (f *Fit) describe(r mcmc.Report) *result.Sampler {
 	s := &result.Sampler{Chains: f.Spec.Fit.Chains, Draws: f.Spec.Fit.Draws, Thin: r.Thin, Rounds: r.Rounds, Warmups: r.Warmups,
-		Modes: r.Modes, Bracketed: r.Bracketed, Kernels: vec.Name()}
+		Bracketed: r.Bracketed, Kernels: vec.Name()}
 	for _, tally := range r.Moves {
 		s.Moves = append(s.Moves, result.Move(tally))
 	}
