@@ -1,7 +1,6 @@
 package mode
 
 import (
-	"math"
 	"slices"
 
 	"metrofit/internal/dense"
@@ -19,20 +18,22 @@ type Layout struct {
 	flips   []flip
 }
 
-// flip is a mode that differs from the heaviest in one coordinate.
+// flip is a mode that differs from the heaviest in one coordinate, or in one block of them.
 type flip struct {
 	Peak
+	block []int
+	// coordinate is the one that differs most.
 	coordinate int
 }
 
-// Arrange takes the heaviest peak first.
-func Arrange(peaks []Peak) Layout {
+// Arrange takes the heaviest peak first, and the blocks of the search.
+func Arrange(peaks []Peak, blocks [][]int) Layout {
 	const fewestTangled = 3
 	var l Layout
 	top, flipped := peaks[0], map[int]bool{}
 	for _, peak := range peaks[1:] {
-		if k := flippedCoordinate(top, peak); k >= 0 {
-			l.flips, flipped[k] = append(l.flips, flip{peak, k}), true
+		if f, ok := flipTo(top, peak, blocks); ok {
+			l.flips, flipped[f.block[0]] = append(l.flips, f), true
 		}
 	}
 	l.Tangled = len(flipped) >= fewestTangled
@@ -49,33 +50,36 @@ func (l Layout) NeedsJumps() bool {
 	return len(l.Modes) > 1 && (!l.Tangled || l.Modes[1].LogMass() > l.Modes[0].LogMass()+slight)
 }
 
-// flippedCoordinate returns -1 unless one coordinate alone sets a peak apart from the top.
-func flippedCoordinate(top, peak Peak) int {
-	k, apart := 0, 0.0
-	for i, x := range peak.Point {
-		if d := math.Abs(x-top.Point[i]) * math.Sqrt(math.Abs(peak.Curvature.At(i, i))); d > apart {
-			k, apart = i, d
+func flipTo(top, peak Peak, blocks [][]int) (flip, bool) {
+	f, apart := flip{Peak: peak}, 0.0
+	for k := range peak.Point {
+		if d := distanceWithin([]int{k}, peak, top.Point); d > apart {
+			f.coordinate, apart = k, d
 		}
 	}
-	moved := slices.Clone(top.Point)
-	if moved[k] = peak.Point[k]; distance(peak, moved) < 4 {
-		return k
+	f.block = []int{f.coordinate}
+	if i := slices.IndexFunc(blocks, func(block []int) bool { return slices.Contains(block, f.coordinate) }); i >= 0 {
+		f.block = blocks[i]
 	}
-	return -1
+	moved := slices.Clone(top.Point)
+	for _, k := range f.block {
+		moved[k] = peak.Point[k]
+	}
+	return f, distance(peak, moved) < 4
 }
 
 // leadsTo reports whether some of the flips together lead from the top to a peak.
-func (l *Layout) leadsTo(top, peak Peak) bool {
+func (l Layout) leadsTo(top, peak Peak) bool {
 	reached := slices.Clone(top.Point)
-	for k, x := range peak.Point {
-		nearest := top.Point
-		for _, f := range l.flips {
-			if f.coordinate == k && math.Abs(f.Point[k]-x) < math.Abs(nearest[k]-x) {
-				nearest = f.Point
-			}
+	for _, f := range l.flips {
+		gap := distanceWithin(f.block, peak, f.Point)
+		nearer := func(other flip) bool {
+			return other.block[0] == f.block[0] && distanceWithin(f.block, peak, other.Point) < gap
 		}
-		dense.AddScaled(reached, nearest, 1)
-		dense.AddScaled(reached, top.Point, -1)
+		if gap < distanceWithin(f.block, peak, top.Point) && !slices.ContainsFunc(l.flips, nearer) {
+			dense.AddScaled(reached, f.Point, 1)
+			dense.AddScaled(reached, top.Point, -1)
+		}
 	}
 	return distance(peak, reached) < 9
 }

@@ -25,6 +25,9 @@ type Search struct {
 	Tries int
 	// Scan lists the coordinates along which to look out from the best maximum.
 	Scan []int
+	// Blocks are sets of coordinates whose modes lie apart in all of them at once. Redraw gives one block new values in each point.
+	Blocks [][]int
+	Redraw func(rng *rand.Rand, points []float64, block []int)
 	// Jumps lists the coordinates in which a climb may get stuck at a cliff.
 	Jumps []int
 	// Doubtful, if set, says of the best maximum so far that the search should go on even without news.
@@ -54,7 +57,7 @@ func Find(ctx context.Context, target mcmc.Target, search Search) []Peak {
 		// The last scan must be from the best peak, or some of its flips would stay unknown.
 		for from := math.NaN(); len(f.peaks) > 0 && from != f.peaks[0].LogDensity && scans < mostScans && ctx.Err() == nil; scans++ {
 			from = f.peaks[0].LogDensity
-			news = f.climb(f.scanned()) || news
+			news = f.climb(append(f.scanned(), f.redrawn()...)) || news
 		}
 		if done += tries; len(f.peaks) > 0 && (!news || done == tries && len(f.peaks) == 1 && f.hits > 2) && !f.doubts() {
 			break
@@ -171,81 +174,4 @@ func distance(from Peak, point []float64) float64 {
 	dense.AddScaled(offset, from.Point, -1)
 	from.Curvature.Apply(product, offset)
 	return math.Abs(dense.Dot(offset, product))
-}
-
-// scattered returns random starts, each the best of a few so that hopeless ones are rare.
-func (f *finder) scattered(count int) [][]float64 {
-	starts, usual := make([][]float64, count), f.Starts[0]
-	for i := range starts {
-		values := make([]float64, []int{3, 24}[i%2])
-		points := make([]float64, len(values)*len(usual))
-		for j := range points {
-			points[j] = f.Scatter(f.rng, j%len(usual), usual[j%len(usual)])
-		}
-		f.e.LogDensities(points, values)
-		starts[i] = points[slices.Index(values, slices.Max(values))*len(usual):][:len(usual)]
-		if i%3 == 2 {
-			f.polish(starts[i], slices.Max(values))
-		}
-	}
-	return starts
-}
-
-// polish redraws one scanned coordinate of a start at a time, and keeps what gains. Luck with all of them at once is rare.
-func (f *finder) polish(start []float64, height float64) {
-	const draws = 16
-	dim, values := len(start), make([]float64, draws)
-	points := make([]float64, draws*dim)
-	for range 2 {
-		for _, i := range f.rng.Perm(len(f.Scan)) {
-			k := f.Scan[i]
-			for point := range slices.Chunk(points, dim) {
-				copy(point, start)
-				point[k] = f.Scatter(f.rng, k, f.Starts[0][k])
-			}
-			if f.e.LogDensities(points, values); slices.Max(values) > height {
-				height = slices.Max(values)
-				start[k] = points[slices.Index(values, height)*dim+k]
-			}
-		}
-	}
-}
-
-// scanned moves one coordinate of the best peak at a time, and returns the
-// highest other bumps on the way, among which a mirror image would be. One more start takes all that are higher at once.
-func (f *finder) scanned() (starts [][]float64) {
-	best := f.peaks[0]
-	dim := len(best.Point)
-	count := min(max(int(5e4/f.target.Cost()), 96), 512)
-	points, values, positions := slices.Repeat(best.Point, count), make([]float64, count), make([]float64, count)
-	together, gains := slices.Clone(best.Point), 0
-	for _, k := range f.Scan {
-		for i := range positions {
-			positions[i] = f.Scatter(f.rng, k, f.Starts[0][k])
-		}
-		positions[0], positions[1] = best.Point[k], -best.Point[k]
-		slices.Sort(positions)
-		for i, position := range positions {
-			copy(points[i*dim:], best.Point)
-			points[i*dim+k] = position
-		}
-		f.e.LogDensities(points, values)
-		var bumps []int
-		for i, value := range values {
-			if positions[i] != best.Point[k] && value > values[max(i-1, 0)] && value >= values[min(i+1, count-1)] {
-				bumps = append(bumps, i)
-			}
-		}
-		slices.SortStableFunc(bumps, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
-		for _, i := range bumps[:min(len(bumps), 3)] {
-			starts = append(starts, slices.Clone(points[i*dim:][:dim]))
-		}
-		if len(bumps) > 0 && values[bumps[0]] > best.LogDensity {
-			together[k], gains = positions[bumps[0]], gains+1
-		}
-	}
-	if gains > 1 {
-		starts = append(starts, together)
-	}
-	return starts
 }

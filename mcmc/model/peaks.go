@@ -38,7 +38,8 @@ func (p *Posterior) Ridges(ctx context.Context, target mcmc.Target, layout mode.
 
 // Peaks finds the modes that hold real mass, the heaviest first. It looks harder the more of them the model could have.
 func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
-	search := mode.Search{Starts: [][]float64{p.Start()}, Tolerance: 1e-3, ByHeight: p.goal != Sampling, Scatter: (&scatter{Posterior: p}).draw}
+	random := &scatter{Posterior: p}
+	search := mode.Search{Starts: [][]float64{p.Start()}, Tolerance: 1e-3, ByHeight: p.goal != Sampling, Scatter: random.draw, Blocks: p.Runs(), Redraw: random.replay}
 	if p.goal != Sampling || len(p.flatParameters()) > 0 {
 		search.Tolerance = 1e-14
 	}
@@ -56,6 +57,9 @@ func (p *Posterior) Peaks(ctx context.Context) []mode.Peak {
 		if parameter.Role == Nonlinear || parameter.Role == Gap && p.Design.Gaps[k-p.Gaps[0]].Row < 0 || curved && p.isIntercept(k) {
 			search.Scan, search.Tries = append(search.Scan, k), max(search.Tries, 4)
 		}
+	}
+	if len(search.Blocks) > 0 {
+		search.Tries = max(search.Tries, 4)
 	}
 	if !curved && p.goal != MaximumLikelihood && p.mayConflict() {
 		search.Starts = append(search.Starts, p.rivalStarts(ctx)...)

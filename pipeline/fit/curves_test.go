@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"metrofit/pipeline/fit/fittest"
 )
@@ -133,6 +134,33 @@ func TestEachSeriesWeighsItsOwnFirstCount(t *testing.T) {
 			z := (math.Log(next/first) - 1.2 + 0.012*first) / sigma
 			return math.Exp(-z * z / 2)
 		}))
+	}
+}
+
+// Counts that overshoot leap about, so the path through two missing years is far from the line between their neighbours.
+func TestAPathThroughGapsFollowsTheDynamics(t *testing.T) {
+	const growth, sigma, before = 3.3, 0.1, 9
+	next := func(logCount float64) float64 { return logCount + growth*(1-math.Exp(logCount)/100) }
+	step := func(from, to float64) float64 { return distuv.Normal{Mu: next(from), Sigma: sigma}.Prob(to) }
+	for seed := range uint64(4) {
+		rng, logs, csv := rand.New(rand.NewPCG(seed, 7)), []float64{math.Log(30)}, "year,count\n"
+		for year := range 20 {
+			logs = append(logs, next(logs[year])+sigma*rng.NormFloat64())
+			if year != before+1 && year != before+2 {
+				csv += fmt.Sprintf("%d,%g\n", year+1, math.Exp(logs[year]))
+			}
+		}
+		f := fittest.Run(t, csv, fmt.Sprintf(`{data: {time: year, missing: estimate}, model: {family: lognormal, formula: count ~ lag(count) + offset(log(lag(count))),
+  priors: {b_Intercept: constant(%g), b: constant(%g), sigma: constant(%g)}}}`, growth, -growth/100, sigma), long...)
+		centre := next(logs[before])
+		first := quadrature(centre-1, centre+1, func(x float64) (mass float64) {
+			for z := -8.0; z < 8; z += 0.02 {
+				second := next(x) + sigma*z
+				mass += step(logs[before], x) * step(x, second) * step(second, logs[before+3])
+			}
+			return mass
+		})
+		holdTo(t, f, fmt.Sprintf("count[%d]", before+2), func(count float64) float64 { return first(math.Log(count)) })
 	}
 }
 

@@ -26,7 +26,7 @@ func (f *Fit) metropolis(ctx context.Context) error {
 		// These modes are those without the effects, so only the weighty ones say anything about the full posterior.
 		peaks = mode.Weighty(peaks)
 	}
-	layout := mode.Arrange(peaks)
+	layout := mode.Arrange(peaks, posterior.Runs())
 	engine := f.engine(ctx, posterior, target, layout)
 	var worst fault
 	var collapse error
