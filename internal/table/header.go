@@ -52,10 +52,14 @@ func isRowNames(name string) bool {
 }
 
 // field returns the one field of a name, or -1 and the problem.
-func (h header) field(name string) (int, problem.List) {
+func (h header) field(name, without string) (int, problem.List) {
 	switch fields := h.find(name); len(fields) {
 	case 0:
-		return -1, problem.List{problem.At(h.place, "there is no column %q", name).Fix("%s", problem.Suggest(name, h.named()))}
+		remedy := problem.Suggest(name, h.named())
+		if without != "" {
+			remedy = "add it, or " + without
+		}
+		return -1, problem.List{problem.At(h.place, "there is no column %q", name).Fix("%s", remedy)}
 	case 1:
 		return fields[0], nil
 	default:

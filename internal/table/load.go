@@ -104,7 +104,7 @@ func (l *loader) bind(names []string, place problem.Place) ([]*builder, error) {
 	}
 	var bound []*builder
 	for _, b := range l.builders {
-		field, problems := h.field(b.Name)
+		field, problems := h.field(b.Name, l.Ways[b.Name])
 		b.field, b.folder = field, -1
 		if l.problems = append(l.problems, problems...); field < 0 {
 			continue

@@ -17,6 +17,8 @@ type Request struct {
 	Path string
 	// Columns must exist. Optional ones are read if they do; see Column.Spelling for how they matched.
 	Columns, Optional []string
+	// Ways gives, for some of the Columns, a way to do without it.
+	Ways map[string]string
 	// All adds every other column that has a name.
 	All bool
 	// Labels are those of the columns that are read as Text, whatever they hold.

@@ -68,7 +68,7 @@ func Find(ctx context.Context, target mcmc.Target, search Search) []Peak {
 
 // Weighty keeps the peaks that have at least about a hundredth of the mass of the first.
 func Weighty(peaks []Peak) []Peak {
-	return slices.DeleteFunc(peaks, func(peak Peak) bool { return peak.LogMass() < peaks[0].LogMass()+slight })
+	return slices.DeleteFunc(slices.Clone(peaks), func(peak Peak) bool { return peak.LogMass() < peaks[0].LogMass()+slight })
 }
 
 type finder struct {

@@ -90,6 +90,7 @@ func TestTermsThatCanSwapDoSo(t *testing.T) {
 		if share := shareAbove(f.Draws[f.Model.Find("k")], 0.6); math.Abs(share-0.5) > 0.03 {
 			t.Errorf("%s: k is the fast rate in %.2f of the draws", family, share)
 		}
+		mentions(t, f.Notes, "the draws weigh 2 modes")
 	}
 }
 

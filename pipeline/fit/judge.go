@@ -138,6 +138,14 @@ func (f *Fit) nameModes(target mcmc.Target, peaks []mode.Peak) string {
 	return strings.Join(names, " and ")
 }
 
+// noteModes points out a posterior whose means may lie in a valley. With varying effects the peaks are only starts.
+func (f *Fit) noteModes(target mcmc.Target, peaks []mode.Peak) {
+	if len(peaks) > 1 && f.Failure == "" && len(f.Model.Factors) == 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("the draws weigh %d modes, so a mean or an interval may lie between them; the heaviest are %s",
+			len(peaks), f.nameModes(target, peaks[:2])))
+	}
+}
+
 // noteHeavyTails points out variables whose mean and sd are set by a few draws, and may not exist at all:
 // the shape of nearly Poisson counts, or a ratio whose denominator may be zero. Their quantiles are sound.
 func (f *Fit) noteHeavyTails() {

@@ -47,6 +47,7 @@ func (f *Fit) metropolis(ctx context.Context) error {
 	f.Draws, f.Sampler = draws, f.describe(report)
 	f.Sampler.Modes = len(peaks)
 	f.Failure = f.explain(worst, report, target, peaks, layout)
+	f.noteModes(target, mode.Weighty(peaks))
 	f.noteHeavyTails()
 	return nil
 }

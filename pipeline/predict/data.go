@@ -38,6 +38,13 @@ func Read(ctx context.Context, s *spec.Spec, plan *preprocess.Plan, options Opti
 		return nil, err
 	}
 	request := plan.Needs(options.applying())
+	request.Ways = map[string]string{}
+	anyway := slices.Concat(plan.Needs(preprocess.Options{SkipVarying: true}).Columns, s.By, carried)
+	for _, name := range request.Columns {
+		if !slices.Contains(anyway, name) {
+			request.Ways[name] = "leave the varying effects out with --varying=false (predict.varying in a spec)"
+		}
+	}
 	d := &Data{options: options, by: s.By, carried: carried, inputs: slices.Concat(request.Columns, request.Optional), index: map[string]int{}}
 	for _, name := range slices.Concat(s.By, carried) {
 		switch {

@@ -72,13 +72,18 @@ func densityPlot(name, label string, draws, priors []float64) html.Figure {
 
 // density smooths draws with Silverman's bandwidth. It folds at their extremes, so that a bound does not thin it.
 func density(draws, xs []float64) []float64 {
-	q := quantiles(draws, 0, 0.25, 0.75, 1)
-	width := (q[2] - q[1]) / 1.34 * math.Pow(float64(len(draws)), -0.2)
-	if width == 0 {
+	q, span := quantiles(draws, 0, 0.25, 0.75, 1), xs[len(xs)-1]-xs[0]
+	// The quartiles may lie on different modes, which the densest quarter of the draws does not.
+	sorted, quarter, sd := slices.Sorted(slices.Values(draws)), len(draws)/4, (q[2]-q[1])/1.34
+	for i, upper := range sorted[quarter:] {
+		sd = min(sd, 2.5*(upper-sorted[i]))
+	}
+	width := max(sd*math.Pow(float64(len(draws)), -0.2), span/180)
+	if sd == 0 {
 		width = (q[3] - q[0]) / 50
 	}
 	// A vague prior's own bandwidth would smear in what lies far outside the plot.
-	width = min(width, (xs[len(xs)-1]-xs[0])/15)
+	width = min(width, span/15)
 	heights := make([]float64, len(xs))
 	for i, x := range xs {
 		for _, at := range [...]float64{x, 2*q[0] - x, 2*q[3] - x} {

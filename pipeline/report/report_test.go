@@ -109,6 +109,17 @@ func TestDensityHoldsUpAtABound(t *testing.T) {
 	}
 }
 
+func TestDensityKeepsANarrowModeInItsPlace(t *testing.T) {
+	rng, draws := rand.New(rand.NewPCG(1, 1)), make([]float64, 4000)
+	for i := range draws {
+		draws[i] = []float64{0.3, 2.5}[i%2] + []float64{0.07, 0.4}[i%2]*rng.NormFloat64()
+	}
+	heights := density(draws, spaced(0, 3, 11))
+	if want := 0.5 / (0.07 * math.Sqrt(2*math.Pi)); math.Abs(heights[1]/want-1) > 0.25 || heights[0] > want/20 {
+		t.Errorf("the density is %.2f at 0 and %.2f at the mode, want 0 and %.2f", heights[0], heights[1], want)
+	}
+}
+
 func BenchmarkOf(b *testing.B) {
 	f := fitted(b, 1_000_000, "model: {family: poisson, formula: n ~ x * `<script>`}")
 	for b.Loop() {
