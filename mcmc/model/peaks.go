@@ -6,7 +6,6 @@ import (
 
 	"metrofit/internal/dense"
 	"metrofit/internal/vec"
-	"metrofit/mcmc"
 	"metrofit/mcmc/mode"
 	"metrofit/mcmc/model/family"
 )
@@ -14,26 +13,6 @@ import (
 // singlePeaked reports whether a linear model's likelihood can be trusted to have one maximum.
 func (p *Posterior) singlePeaked() bool {
 	return !p.Family.ManyPeaks && (len(p.Family.Extras) == 0 || p.Link.Name == p.Family.Links[0])
-}
-
-// Curved reports whether the posterior may have tails that its shape near a mode does not foretell.
-func (p *Posterior) Curved() bool {
-	return !p.Design.Mean.IsZero() || !p.singlePeaked() || len(p.Gaps) > 0
-}
-
-// Ridges traces the profiles of a target, which is p in any coordinates.
-func (p *Posterior) Ridges(ctx context.Context, target mcmc.Target, layout mode.Layout) []mcmc.Ridge {
-	// A profile costs several climbs. Slopes with many rows each run along no ridge that the other parameters would not show.
-	const manyRows = 20
-	few := p.Fixed <= mcmc.MostMixtureDim && len(p.Factors) == 0
-	plain := p.Design.Mean.IsZero() && len(p.Design.Rows) > manyRows*p.Fixed
-	var coordinates []int
-	for k, parameter := range p.Parameters[:p.Fixed] {
-		if layout.Tangled && parameter.Role == Extra || p.shapesCurve(k) || few && (!plain || parameter.Role != Coefficient || p.isIntercept(k)) {
-			coordinates = append(coordinates, k)
-		}
-	}
-	return layout.Ridges(ctx, target, coordinates)
 }
 
 // Peaks finds the modes that hold real mass, the heaviest first. It looks harder the more of them the model could have.

@@ -1,0 +1,28 @@
+package model
+
+import (
+	"context"
+
+	"metrofit/mcmc"
+	"metrofit/mcmc/mode"
+)
+
+// Curved reports whether the posterior may have tails that its shape near a mode does not foretell.
+func (p *Posterior) Curved() bool {
+	return !p.Design.Mean.IsZero() || !p.singlePeaked() || len(p.Gaps) > 0
+}
+
+// Ridges traces the profiles of a target, which is p in any coordinates.
+func (p *Posterior) Ridges(ctx context.Context, target mcmc.Target, layout mode.Layout) []mcmc.Ridge {
+	// A profile costs several climbs. Slopes with many rows each run along no ridge that the other parameters would not show.
+	const manyRows = 20
+	few := p.Fixed <= mcmc.MostMixtureDim && len(p.Factors) == 0
+	plain := p.Design.Mean.IsZero() && len(p.Design.Rows) > manyRows*p.Fixed
+	var coordinates []int
+	for k, parameter := range p.Parameters[:p.Fixed] {
+		if layout.Tangled && parameter.Role == Extra || p.shapesCurve(k) || few && (!plain || parameter.Role != Coefficient || p.isIntercept(k)) {
+			coordinates = append(coordinates, k)
+		}
+	}
+	return layout.Ridges(ctx, target, coordinates)
+}
