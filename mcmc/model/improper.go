@@ -160,7 +160,12 @@ func (p *Posterior) CheckPeak(peak mode.Peak) error {
 		directions = append(directions, alone, together)
 	}
 	for _, direction := range directions {
-		if escaping := p.escapes(e, peak, direction, flat); escaping != nil {
+		switch escaping := p.escapes(e, peak, direction, flat); {
+		case escaping == nil:
+		case !p.Design.Mean.IsZero():
+			return p.improper(escaping, "give them proper priors that cover their plausible values",
+				"the data set no limit on %s, and no prior does: the curve's fit levels off as they grow")
+		default:
 			return p.improper(escaping, "give them proper priors, such as the defaults, or drop the terms",
 				"the data set no limit on %s, and no prior does: the likely cause is separation, or a level whose responses are all alike")
 		}

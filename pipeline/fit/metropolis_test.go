@@ -205,6 +205,7 @@ func TestAwkwardModelsAreFittedOrRefusedWithTheCause(t *testing.T) {
 		{"separation and flat", "y,x\n0,1\n0,2\n1,3\n1,4\n", "formula: y ~ x, family: bernoulli" + flat, "separation"},
 		{"partial separation and flat", "y,x\n0,1\n0,2\n1,2\n1,4\n", "formula: y ~ x, family: bernoulli" + flat, "separation"},
 		{"a level of zeros and flat", "y,f\n0,a\n0,a\n3,b\n1,b\n", "formula: y ~ f, family: poisson" + flat, "no limit"},
+		{"a flat curve", plain, "response: y, mean: a * x / (k + x), priors: {a: flat, k: flat}", "levels off"},
 		{"flat sigma on two rows", "y\n1\n2\n", "formula: y ~ 1, priors: {b_Intercept: flat, sigma: flat}", "improper"},
 		{"flat shape", "y\n1\n7\n0\n", "formula: y ~ 1, family: negbinomial, priors: {shape: flat}", "improper"},
 		{"huge offset", "y,o\n3,500\n5,501\n9,501.5\n", "formula: y ~ 1 + offset(o), family: poisson", ""},
