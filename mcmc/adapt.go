@@ -28,7 +28,7 @@ func (s *Sampler) Warm(ctx context.Context, effort int) (iterations, cost float6
 	if s.Curved || s.Tangled {
 		s.traceRidges()
 	}
-	if s.Tangled {
+	if s.Tangled && s.Flipped > 0.3 {
 		return s.piecemeal(ctx, shapes, effort)
 	}
 	if effort > 0 {

@@ -17,7 +17,9 @@ type Sampler struct {
 	Ridges func() []Ridge
 	Curved bool
 	// Tangled says that the ridges lead to many more modes than those given, so that no mixture can cover the target.
+	// Flipped is then how many slides a typical draw is away from the first mode.
 	Tangled bool
+	Flipped float64
 
 	target Target
 	modes  []Mode

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"metrofit/internal/dense"
+	"metrofit/internal/vec"
 	"metrofit/mcmc"
 )
 
@@ -43,6 +44,14 @@ func Arrange(peaks []Peak, blocks [][]int) Layout {
 		}
 	}
 	return l
+}
+
+// Flipped is about the number of flips that a typical draw has.
+func (l Layout) Flipped() (count float64) {
+	for _, f := range l.flips {
+		count += vec.LogisticOf(f.LogMass() - l.Modes[0].LogMass())
+	}
+	return count
 }
 
 // NeedsJumps reports whether a mode that matters can be reached only by an independence move.

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"metrofit/mcmc/model/prior"
 	"metrofit/pipeline/fit/fittest"
 )
 
@@ -128,13 +129,18 @@ func TestEachSeriesWeighsItsOwnFirstCount(t *testing.T) {
 			csv += fmt.Sprintf("p%d,%d,%g\n", pond, year, count)
 		}
 	}
-	f := fittest.Run(t, csv, fmt.Sprintf(`{data: {time: year, series: [pond]}, model: {family: lognormal, response: count, mean: lag(count) * exp(r - 0.012 * lag(count)),
-  priors: {r: constant(1.2), "count[1]": "uniform(1, 1e6)", sigma: constant(%g)}}}`, sigma), long...)
-	for pond, next := range second {
-		holdTo(t, f, fmt.Sprintf("count[p%d,1]", pond), quadrature(1, 600, func(first float64) float64 {
-			z := (math.Log(next/first) - 1.2 + 0.012*first) / sigma
-			return math.Exp(-z * z / 2)
-		}))
+	// Under the second prior the far modes are rare.
+	for _, belief := range []prior.Prior{{Name: "uniform", Args: []float64{1, 1e6}}, {Name: "exponential", Args: []float64{0.03}}} {
+		f := fittest.Run(t, csv, fmt.Sprintf(`{data: {time: year, series: [pond]}, model: {family: lognormal, response: count, mean: lag(count) * exp(r - 0.012 * lag(count)),
+  priors: {r: constant(1.2), "count[1]": "%s", sigma: constant(%g)}}}`, belief, sigma), long...)
+		density := belief.Density()
+		for pond, next := range second {
+			holdTo(t, f, fmt.Sprintf("count[p%d,1]", pond), quadrature(1, 600, func(first float64) float64 {
+				logPrior, _ := density(first)
+				z := (math.Log(next/first) - 1.2 + 0.012*first) / sigma
+				return math.Exp(logPrior - z*z/2)
+			}))
+		}
 	}
 }
 

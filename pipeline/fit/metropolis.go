@@ -60,7 +60,8 @@ func (f *Fit) engine(ctx context.Context, posterior *model.Posterior, target mcm
 		return multilevel.NewSampler(levels, layout.Modes, f.Spec.Fit.Chains, f.Seed)
 	}
 	sampler := mcmc.NewSampler(target, layout.Modes, f.Spec.Fit.Chains, f.Seed)
-	sampler.Ridges, sampler.Curved, sampler.Tangled = ridges, posterior.Curved(), layout.Tangled
+	sampler.Ridges, sampler.Curved = ridges, posterior.Curved()
+	sampler.Tangled, sampler.Flipped = layout.Tangled, layout.Flipped()
 	return sampler
 }
 
