@@ -90,11 +90,12 @@ func (s *Sampler) gradientCost() float64 {
 }
 
 func (s *Sampler) moveCosts() [moveKinds]float64 {
+	onePoint := 200 + 2*s.pointCost() + s.kernel.proposal.cost()
 	return [moveKinds]float64{
 		Independence: s.jumpCost(s.kernel.proposal),
-		RandomWalk:   200 + 2*s.pointCost() + s.kernel.proposal.cost(),
+		RandomWalk:   onePoint,
 		Hamiltonian:  (s.kernel.metrics[0].leaps() + 0.5) * s.gradientCost(),
-		Slide:        200 + 2*s.pointCost() + s.kernel.proposal.cost(),
+		Slide:        onePoint,
 	}
 }
 

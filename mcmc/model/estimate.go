@@ -177,8 +177,7 @@ func (e *evaluator) pushForward(step []float64) {
 	for i := range e.bends {
 		b := &e.bends[i]
 		e.pulls[i] = b.of.At(step)
-		b.along.addTo(coordinates, -e.pulls[i])
-		b.along.addTo(coordinates, e.pulls[i]*e.warped[i].stretch)
+		b.move(coordinates, e.pulls[i], e.pulls[i]*e.warped[i].stretch)
 	}
 	copy(step, coordinates)
 	for k, row := range e.basis {

@@ -83,7 +83,7 @@ func (p *Posterior) leavesToPrior(peak mode.Peak) bool {
 	// Under a tight prior the data's share is small too, but they would still fix each parameter's order of size.
 	own := curvature.Clone()
 	for k, x := range peak.Point {
-		if slices.ContainsFunc(p.bends, func(b bend) bool { return b.parameter == k && b.softness == 0 }) {
+		if b := p.bendOf(k); b != nil && b.softness == 0 {
 			x = 1
 		}
 		own.Row(k)[k] -= 1 / (x * x)

@@ -47,6 +47,14 @@ type bend struct {
 	of, along Combination
 }
 
+// bendOf returns nil for a parameter that has no bounds.
+func (p *Posterior) bendOf(parameter int) *bend {
+	if i := slices.IndexFunc(p.bends, func(b bend) bool { return b.parameter == parameter }); i >= 0 {
+		return &p.bends[i]
+	}
+	return nil
+}
+
 // move takes two steps, so that a tiny value is not lost beside its coordinate.
 func (b *bend) move(coordinates []float64, from, to float64) {
 	for k, i := range b.along.Index {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"metrofit/internal/dense"
 	sym "metrofit/internal/symbolic"
 )
 
@@ -48,11 +49,11 @@ func (s *scatter) guess(rng *rand.Rand) float64 {
 
 // coordinateOf fails for a value that the parameter cannot have.
 func (p *Posterior) coordinateOf(k int, value float64) (float64, bool) {
-	i := slices.IndexFunc(p.bends, func(b bend) bool { return b.parameter == k })
-	if i < 0 {
-		return value, math.Abs(value) <= math.MaxFloat64
+	b := p.bendOf(k)
+	if b == nil {
+		return value, dense.Finite(value)
 	}
-	return p.bends[i].coordinate(value), p.bends[i].Low < value && value < p.bends[i].High
+	return b.coordinate(value), b.Low < value && value < b.High
 }
 
 // shapesCurve reports whether a coordinate is a parameter of a nonlinear mean, or the intercept of one.

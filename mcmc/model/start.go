@@ -63,8 +63,7 @@ func (p *Posterior) pointNear(coordinates []float64) []float64 {
 	point := slices.Clone(coordinates)
 	for _, b := range p.bends {
 		value := b.of.At(coordinates)
-		b.along.addTo(point, -value)
-		b.along.addTo(point, b.coordinate(value))
+		b.move(point, value, b.coordinate(value))
 	}
 	return point
 }

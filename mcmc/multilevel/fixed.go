@@ -117,9 +117,7 @@ func (c *chain) moveFixed(g *group, step float64, greedy bool) {
 func (c *chain) slide(ridge *mcmc.Ridge) {
 	logRatio, ok := ridge.Slide(c.rng, c.trial.Point, c.current.Point)
 	if ok {
-		for channel, shifts := range c.current.Shifts {
-			copy(c.trial.Shifts[channel], shifts)
-		}
+		columns(c.trial.Shifts).set(c.current.Shifts)
 		c.conditional.Scan(c.trial)
 	}
 	c.conclude(slideMove, ok && c.accept(logRatio+c.trial.LogDensity-c.current.LogDensity))
